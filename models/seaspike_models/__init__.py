@@ -1,0 +1,1 @@
+"""How each learned model is made and judged."""

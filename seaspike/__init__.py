@@ -1,0 +1,61 @@
+"""Radar detection that holds its false alarm rate in sea clutter.
+
+Names load on first use, so that a program pays only for the parts that it calls.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from seaspike import rcs as rcs
+    from seaspike.cfar.calibration import threshold_factor as threshold_factor
+    from seaspike.cfar.level import background_level as background_level
+    from seaspike.client import AsyncClient as AsyncClient
+    from seaspike.client import Client as Client
+    from seaspike.clutter.shape import estimate_shape as estimate_shape
+    from seaspike.clutter.simulator import Sea as Sea
+    from seaspike.clutter.simulator import Target as Target
+    from seaspike.detection import Detector as Detector
+    from seaspike.detection import detect as detect
+    from seaspike.detection import thresholds as thresholds
+    from seaspike.errors import InputError as InputError
+    from seaspike.errors import LimitError as LimitError
+    from seaspike.errors import SeaspikeError as SeaspikeError
+    from seaspike.errors import SettingError as SettingError
+    from seaspike.files import read as read
+    from seaspike.results import Detections as Detections
+    from seaspike.settings import Settings as Settings
+
+_HOMES = {
+    "AsyncClient": "client",
+    "Client": "client",
+    "Detections": "results",
+    "Detector": "detection",
+    "InputError": "errors",
+    "LimitError": "errors",
+    "Sea": "clutter.simulator",
+    "SeaspikeError": "errors",
+    "SettingError": "errors",
+    "Settings": "settings",
+    "Target": "clutter.simulator",
+    "background_level": "cfar.level",
+    "detect": "detection",
+    "estimate_shape": "clutter.shape",
+    "read": "files",
+    "threshold_factor": "cfar.calibration",
+    "thresholds": "detection",
+}
+__all__ = [*_HOMES, "rcs"]
+
+
+def __getattr__(name: str) -> object:
+    if name == "rcs":
+        return import_module("seaspike.rcs")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'seaspike' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"seaspike.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

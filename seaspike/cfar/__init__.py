@@ -1,0 +1,1 @@
+"""The six CFAR detectors: background levels, decisions and threshold factors."""

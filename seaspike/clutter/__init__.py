@@ -1,0 +1,1 @@
+"""Sea clutter: its simulation, its level along range and its shape."""

@@ -1,0 +1,33 @@
+"""Running the shipped networks, which are ONNX files in ``seaspike/weights``."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+WEIGHTS = Path(__file__).parent / "weights"
+
+Network = Callable[[NDArray[np.float32]], NDArray[np.float32]]
+
+
+def open_network(model: bytes) -> Network:
+    """Turn an ONNX model with one input and one output into a function, run on one core."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    source, outputs = session.get_inputs()[0].name, [session.get_outputs()[0].name]
+
+    def run(features: NDArray[np.float32]) -> NDArray[np.float32]:
+        output: NDArray[np.float32] = session.run(outputs, {source: features})[0]
+        return output
+
+    return run
+
+
+@cache
+def shipped(name: str) -> Network:
+    """The network ``weights/NAME.onnx``."""
+    return open_network((WEIGHTS / f"{name}.onnx").read_bytes())

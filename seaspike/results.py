@@ -1,0 +1,169 @@
+"""What a detector returns, and its form on the wire."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from math import log10
+from statistics import median
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seaspike.plots import merge_touching
+from seaspike.settings import Settings
+
+
+class Zone(NamedTuple):
+    """A stretch of range, both ends included, and the K shape in use there."""
+
+    first_cell: int
+    last_cell: int
+    shape: float
+
+
+class Plot(NamedTuple):
+    """Detections that touch. ``frame`` and ``cell`` are their power-weighted centroid."""
+
+    frame: float
+    cell: float
+    first_frame: int
+    last_frame: int
+    first_cell: int
+    last_cell: int
+    hits: int
+    peak_db: float
+    range_m: float | None = None
+    time: float | None = None  # seconds, on the clock of Detections.time; from 0 without one
+    azimuth_deg: float | None = None
+
+
+class Preview(NamedTuple):
+    """The last frame and its threshold, thinned to the strongest of every ``step`` cells."""
+
+    step: int
+    power_db: list[float | None]
+    threshold_db: list[float | None]
+
+
+@dataclass(eq=False)
+class Detections:
+    """The cells over their threshold, in order of frame, then cell.
+
+    ``power`` and ``threshold`` are in the input's power units.
+    """
+
+    frame: NDArray[np.intp]
+    cell: NDArray[np.intp]
+    power: NDArray[np.float64]
+    threshold: NDArray[np.float64]
+    frames: int
+    cells: int
+    zones: Sequence[Zone]
+    settings: Settings
+    warming_up: bool = False
+    time: float | None = None  # of the first frame, in POSIX seconds
+    azimuth_deg: float | None = None  # of the first frame
+    preview: Preview | None = None
+
+    def __len__(self) -> int:
+        return len(self.cell)
+
+    @property
+    def shape(self) -> float | None:
+        """The median of the zones' K shapes; None where there was no clutter to measure."""
+        return median(zone.shape for zone in self.zones) if self.zones else None
+
+    @property
+    def range_m(self) -> NDArray[np.float64] | None:
+        """Each detection's range, when ``range_step_m`` is set."""
+        start, step = self.settings.range_start_m, self.settings.range_step_m
+        return None if step is None else (start or 0.0) + step * self.cell
+
+    @cached_property
+    def plots(self) -> list[Plot]:
+        """Detections that touch in range, across frames or diagonally, merged."""
+        if not len(self):
+            return []
+        centroids, extents = merge_touching(self.frame, self.cell, self.power)
+        return [
+            Plot(frame, cell, f0, f1, c0, c1, hits, _db(peak), *self._place(frame, cell))
+            for (frame, cell, peak), (f0, f1, c0, c1, hits) in zip(
+                centroids.tolist(), extents.tolist(), strict=True
+            )
+        ]
+
+    def _place(self, frame: float, cell: float) -> tuple[float | None, float | None, float | None]:
+        given = self.settings
+        range_m = time = azimuth_deg = None
+        if given.range_step_m is not None:
+            range_m = (given.range_start_m or 0.0) + given.range_step_m * cell
+        if given.prf_hz is not None:
+            time = (self.time or 0.0) + frame / given.prf_hz
+        if given.azimuth_step_deg is not None or self.azimuth_deg is not None:
+            turned = (given.azimuth_step_deg or 0.0) * frame
+            azimuth_deg = ((self.azimuth_deg or 0.0) + turned) % 360
+        return range_m, time, azimuth_deg
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON data. Times are RFC 3339 text, or seconds where there is no clock."""
+        columns = self.frame, self.cell, self.power, self.threshold
+        detections = [
+            {"frame": frame, "cell": cell, "power_db": _db(power), "threshold_db": _db(threshold)}
+            for frame, cell, power, threshold in zip(*(c.tolist() for c in columns), strict=True)
+        ]
+        if (ranges := self.range_m) is not None:
+            for detection, range_m in zip(detections, ranges.tolist(), strict=True):
+                detection["range_m"] = range_m
+        plots = [
+            {name: v for name, v in zip(Plot._fields, plot, strict=True) if v is not None}
+            for plot in self.plots
+        ]
+        result: dict[str, Any] = {}
+        if self.time is not None:
+            result["time"] = format_time(self.time)
+            for plot in plots if self.settings.prf_hz else ():
+                plot["time"] = format_time(plot["time"])
+        if self.azimuth_deg is not None:
+            result["azimuth_deg"] = self.azimuth_deg
+        return result | {
+            "frames": self.frames,
+            "cells": self.cells,
+            "warming_up": self.warming_up,
+            "shape": self.shape,
+            "zones": [{"first_cell": a, "last_cell": b, "shape": v} for a, b, v in self.zones],
+            "detections": detections,
+            "plots": plots,
+        }
+
+
+def concatenate(pieces: Sequence[Detections]) -> Detections:
+    """Join the results of consecutive pieces of one input. A zone's shape is its median."""
+    if len(pieces) == 1:
+        return pieces[0]
+    starts = np.cumsum([0, *(piece.frames for piece in pieces)])
+    shapes: dict[tuple[int, int], list[float]] = {}
+    for piece in pieces:
+        for first, last, shape in piece.zones:
+            shapes.setdefault((first, last), []).append(shape)
+    return replace(
+        pieces[0],
+        frame=np.concatenate([p.frame + at for p, at in zip(pieces, starts, strict=False)]),
+        cell=np.concatenate([piece.cell for piece in pieces]),
+        power=np.concatenate([piece.power for piece in pieces]),
+        threshold=np.concatenate([piece.threshold for piece in pieces]),
+        frames=int(starts[-1]),
+        zones=[Zone(*span, median(found)) for span, found in sorted(shapes.items())],
+        warming_up=any(piece.warming_up for piece in pieces),
+        preview=pieces[-1].preview,
+    )
+
+
+def format_time(seconds: float) -> str:
+    """POSIX seconds as RFC 3339 text in UTC, to the microsecond."""
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="microseconds")[:-6] + "Z"
+
+
+def _db(power: float) -> float:
+    return round(10 * log10(max(power, 1e-300)), 2)

@@ -1,0 +1,1 @@
+"""Jobs, the two queues, the worker loop and its supervision."""
