@@ -1,0 +1,1 @@
+"""Reading recordings. Each format's library is imported only when a file needs it."""

@@ -1,0 +1,122 @@
+"""How a text file spells its numbers: the separator between them, and their decimal mark."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from seaspike.errors import InputError
+
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
+_NEVER_TWO_INTEGERS = re.compile(r",0\d|-0,")
+_WORD = re.compile(r'"[^"]*"|\S+(?:\s+[(\[][^)\]]*[)\]])?')  # keeps "I (V)" together
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """A decimal mark, and whether the other mark groups thousands."""
+
+    decimal: str
+    grouped: bool = False
+
+    def number(self, field: str) -> complex | None:
+        """The field's value, a float unless it is written as 1+2i; None if it is no number."""
+        other = "," if self.decimal == "." else "."
+        if other in field:
+            if not (self.grouped and _GROUPED[other].fullmatch(field)):
+                return None
+            field = field.replace(other, "")
+        if "_" in field:  # Python would read the label 1_2 as twelve
+            return None
+        field = field.replace(",", ".")
+        try:
+            return float(field)
+        except ValueError:
+            if field.rstrip(")")[-1:] not in ("i", "j") or not any(map(str.isdigit, field)):
+                return None
+        try:
+            return complex(field.replace(" ", "").replace("i", "j").replace("+-", "-"))
+        except ValueError:
+            return None
+
+
+_GROUPED = {
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
+}
+_SPELLINGS = [Spelling("."), Spelling(","), Spelling(".", True), Spelling(",", True)]
+
+
+def is_number(field: str) -> bool:
+    """Whether the field is a number in any spelling."""
+    return any(spelling.number(field) is not None for spelling in _SPELLINGS)
+
+
+def split(lines: Iterable[str], separator: str | None) -> Iterator[list[str]]:
+    """Each line's fields, unquoted and trimmed. No separator means runs of white space."""
+    for line in lines:
+        if separator is None:
+            yield [word.strip('"') for word in _WORD.findall(line)]
+        elif '"' in line:
+            fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            yield [field.strip() for field in fields]
+        else:
+            yield [field.strip() for field in line.split(separator)]
+
+
+def find_separator(sample: Sequence[str], decimal: str | None) -> str | None:
+    """The separator that most of a sample of lines use between their numbers."""
+
+    def numeric(separator: str | None) -> list[str]:
+        rows = zip(sample, split(sample, separator), strict=True)
+        return [line for line, row in rows if any(map(is_number, row))]
+
+    def divides(separator: str) -> bool:
+        if not any(separator in line for line in sample):
+            return False
+        divided = sum(len(row) > 1 for row in split(numeric(separator), separator))
+        return divided > 0 and 2 * divided >= len(spaced)
+
+    spaced = numeric(None)
+    separator = next(filter(divides, ";\t|,"), None)
+    if separator != ",":
+        return separator
+    rows = [row for row in split(numeric(","), None) if not all(map(str.isalpha, row))]
+    commas = [[word for word in row if "," in word] for row in rows]
+    if decimal == "." or not all(_DECIMAL_COMMA.fullmatch(w) for row in commas for w in row):
+        return ","
+    # Every comma stands between two whole numbers, as in 12,5: one value, or two?
+    if decimal or any(len(row) != 1 or _NEVER_TWO_INTEGERS.search(row[0]) for row in commas):
+        return None
+    first = next(at for at, line in enumerate(sample) if _DECIMAL_COMMA.fullmatch(line.split()[-1]))
+    if first:
+        return "," if "," in sample[first - 1] else None
+    raise _ambiguous(commas[0][0], "one number or two")
+
+
+def find_spelling(rows: Sequence[list[str]], separator: str | None, mark: str | None) -> Spelling:
+    """The spelling that reads the most numbers in a sample of rows."""
+    marked = [
+        (column, field)
+        for row in rows
+        for column, field in enumerate(row)
+        if ("," in field or "." in field) and is_number(field)
+    ]
+    scores = {
+        spelling: sum(spelling.number(field) is not None for _, field in marked)
+        for spelling in _SPELLINGS
+        if mark in (None, spelling.decimal)
+    }
+    best, *rivals = [spelling for spelling in scores if scores[spelling] == max(scores.values())]
+    if marked and not best.grouped and any(rival.decimal != best.decimal for rival in rivals):
+        # Every mark has three digits after it. Semicolons go with decimal commas, and the other
+        # separators with points; against that custom, or beside whole numbers, it may be grouping.
+        columns = {column for column, _ in marked}
+        whole = any(f.lstrip("-").isdigit() for r in rows for c, f in enumerate(r) if c in columns)
+        if whole if separator == ";" else best.decimal == ",":
+            raise _ambiguous(marked[0][1], "a fraction or thousands")
+    return best
+
+
+def _ambiguous(field: str, readings: str) -> InputError:
+    return InputError(f"{field!r} could be {readings}: set decimal to '.' or ',', the file's mark")
