@@ -1,0 +1,1 @@
+"""Classifying targets from histograms of their radar cross section (RCS)."""
