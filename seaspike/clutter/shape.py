@@ -1,0 +1,96 @@
+"""Estimating the shape of K-distributed clutter: small for a spiky sea, large for noise."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from seaspike import networks
+from seaspike.clutter.shape_histograms import Power, amplitude_histogram, log_power_histogram
+from seaspike.clutter.shape_samples import clutter_power
+from seaspike.errors import InputError, SettingError
+from seaspike.frames import as_block, as_frames
+from seaspike.settings import Estimator, Settings, Values
+
+LOWEST_SHAPE, HIGHEST_SHAPE = 0.05, 100.0
+
+# MOM-12's equation, E[a]^2 / E[a^2] = pi Gamma(v + 1/2)^2 / (4 v Gamma(v)^2), as a table.
+_SHAPES = np.geomspace(LOWEST_SHAPE, HIGHEST_SHAPE, 400)
+_RATIOS = (
+    np.pi / 4 / _SHAPES * np.exp([2 * math.lgamma(v + 0.5) - 2 * math.lgamma(v) for v in _SHAPES])
+)
+
+
+def estimate_shape(
+    iq: ArrayLike, method: Estimator = "network", values: Values | None = None
+) -> float:
+    """The K shape of all of ``iq``, from 0.05 to 100, at any gain.
+
+    ``iq`` is (cells,) or (frames, cells); ``values`` says what real samples hold. Runs of 16 or
+    more zeros are left out, and a DC offset is removed. The samples are pooled as they are, so a
+    level that changes with range reads as a spikier sea: ``detect`` gives the shape zone by zone.
+
+    ``method`` is one of these, of which only the first tolerates targets and coarse ADCs:
+
+    - ``network``: a network on a histogram of log power.
+    - ``ann``, ``bpnn``: the 50-100-10-1 and 50-30-1 networks of Zhao et al., for shapes 0.1 to 30.
+    - ``mom12``, ``mom24``: the ratio of the amplitude's moments 1 and 2, or 2 and 4.
+    - ``zlogz``: 1 / shape = E[z log z] / E[z] - E[log z] - 1, for power z.
+    """
+    if not isinstance(method, str) or method not in _ESTIMATORS:
+        raise SettingError(f"unknown method {method!r:.60}; choose from {', '.join(_ESTIMATORS)}")
+    block = as_block(iq)
+    frames = as_frames(block, Settings.parse({"values": values}).values)
+    return shape_of(clutter_power(frames.ravel(), coherent=block.dtype.kind == "c"), method)
+
+
+def shape_of(power: Power, method: Estimator) -> float:
+    """``estimate_shape`` of a flat array of finite powers, all of which count."""
+    # Asking for the first power spares nearly every call a pass over them all.
+    if not power.size or not (power[0] or power.any()):
+        raise InputError("every sample is zero, so there is no clutter to estimate a shape from")
+    return min(max(_ESTIMATORS[method](power), LOWEST_SHAPE), HIGHEST_SHAPE)
+
+
+def unit_mean(power: Power) -> Power:
+    """Power over its mean."""
+    scaled: Power = power / power.max()  # first, so that the sum cannot overflow
+    scaled /= scaled.mean()
+    return scaled
+
+
+def _run(name: str, features: NDArray[np.float32]) -> float:
+    """Each network gives the log of the shape."""
+    return math.exp(min(networks.shipped(name)(features[None]).item(), 10.0))
+
+
+def _from_inverse(inverse: float) -> float:
+    """Samples no spikier than Gaussian noise give an inverse shape of zero or less."""
+    return 1 / max(inverse, 1 / HIGHEST_SHAPE)
+
+
+def _mom12(power: Power) -> float:
+    return float(np.interp(float(np.sqrt(unit_mean(power)).mean()) ** 2, _RATIOS, _SHAPES))
+
+
+def _mom24(power: Power) -> float:
+    return _from_inverse(float(np.square(unit_mean(power)).mean()) / 2 - 1)
+
+
+def _zlogz(power: Power) -> float:
+    z = unit_mean(power)
+    if not z.all():
+        # An ADC's zero is anything within half a step, whose mean log is that of step^2 / 8.
+        z[z == 0] = max(z[z > 0].min() / 8, np.finfo(np.float32).tiny)
+    return _from_inverse(float(((z - 1) * np.log(z)).mean()) - 1)
+
+
+_ESTIMATORS: dict[Estimator, Callable[[Power], float]] = {
+    "network": lambda power: _run("shape", log_power_histogram(power)),
+    "ann": lambda power: _run("shape_ann", amplitude_histogram(unit_mean(power))),
+    "bpnn": lambda power: _run("shape_bpnn", amplitude_histogram(unit_mean(power))),
+    "mom12": _mom12,
+    "mom24": _mom24,
+    "zlogz": _zlogz,
+}
