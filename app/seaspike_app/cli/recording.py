@@ -1,0 +1,32 @@
+"""The FILE argument and its options, for every command that reads a recording."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from seaspike.files.options import FileOptions
+from seaspike.settings import Settings
+from seaspike_app.cli.options import given, options_from
+
+if TYPE_CHECKING:
+    from seaspike.files import Recording
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def recording_options(command: Command) -> Command:
+    """Add the argument ``file`` ("-" is standard input) and the options that say how to read it."""
+    return click.argument("file")(options_from(FileOptions)(command))
+
+
+def open_recording(file: str, options: dict[str, Any]) -> "Recording":
+    """Open the recording, given all of the command's options."""
+    from seaspike.files import read
+
+    return read(file, **given(FileOptions, options))
+
+
+def detector_settings(recording: "Recording", options: dict[str, Any]) -> dict[str, Any]:
+    """The detector settings that the file states, under those that the user gave."""
+    return recording.settings | given(Settings, options)

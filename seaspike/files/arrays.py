@@ -1,0 +1,146 @@
+"""The named arrays of a container file, and choosing among them."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seaspike.errors import InputError, SettingError
+from seaspike.samples import to_complex
+
+Index = tuple[int | slice, ...]
+
+_PARTS = [("i", "q"), ("re", "im"), ("real", "imag"), ("real", "imaginary"), ("r", "i")]
+_PARTS += [("inphase", "quadrature"), ("inphase", "quad")]
+_LISTED = 12
+
+
+@dataclass(frozen=True)
+class Array:
+    """An array of numbers that may still be in its file."""
+
+    name: str
+    shape: tuple[int, ...]
+    is_complex: bool
+    take: Callable[[Index], NDArray[Any]]  # given an int or a slice for every axis
+    blocks: tuple[int, ...] | None = None  # the shape of the blocks that it is compressed in
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    def load(self) -> NDArray[Any]:
+        """All of it."""
+        return self.take((slice(None),) * len(self.shape))
+
+    def __str__(self) -> str:
+        shape = " x ".join(map(str, self.shape)) or "1"
+        return f"{self.name} ({shape} {'complex' if self.is_complex else 'real'})"
+
+
+def stored(
+    name: str,
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    take: Callable[[Index], NDArray[Any]],
+    blocks: tuple[int, ...] | None = None,
+) -> list[Array]:
+    """The numbers in one stored array: none, itself, or its fields where it is compound."""
+    if dtype.names is None:
+        return [Array(name, shape, dtype.kind == "c", take, blocks)] * (dtype.kind in "iufc")
+
+    def field(key: str) -> Callable[[Index], NDArray[Any]]:
+        return lambda index: take(index)[key]
+
+    numeric = [key for key in dtype.names if dtype[key].kind in "iuf"]
+    if len(dtype.names) == 2 and (pairs := iq_pairs(numeric)):
+        i, q = pairs[0]
+
+        def both(index: Index) -> NDArray[Any]:
+            part = take(index)
+            return join(part[i], part[q])
+
+        return [Array(name, shape, True, both, blocks)]
+    return [
+        array
+        for key in dtype.names
+        for array in stored(f"{name}.{key}", shape + dtype[key].shape, dtype[key].base, field(key))
+        if not dtype[key].shape
+    ]
+
+
+def in_memory(name: str, values: NDArray[Any]) -> list[Array]:
+    """``stored``, for an array that has been loaded."""
+    return stored(name, values.shape, values.dtype, values.__getitem__)
+
+
+def join(i: NDArray[Any], q: NDArray[Any]) -> NDArray[Any]:
+    """I + jQ. Unsigned counts are centred on mid-scale."""
+    return to_complex(np.stack((i, q), axis=-1))[..., 0]
+
+
+def iq_pairs(names: Iterable[str]) -> list[tuple[str, str]]:
+    """The names that differ only as I and Q do: I and Q, rx_re and rx_im, RealPart and ImagPart."""
+    plain = {re.sub(r"[\W_]", "", name.casefold()): name for name in names}
+    pairs = (
+        (name, plain.get(key[: found.start()] + second + key[found.end() :]))
+        for key, name in plain.items()
+        for first, second in _PARTS
+        for found in re.finditer(first, key)
+    )
+    return list(dict.fromkeys((i, q) for i, q in pairs if q is not None))
+
+
+def paired(i: Array, q: Array) -> Array:
+    """Two real arrays as one complex one."""
+    if i.shape != q.shape or i.is_complex or q.is_complex:
+        raise SettingError(f"I and Q must be real and of one shape, unlike {i} and {q}")
+    name = f"{i.name},{q.name}"
+    return Array(name, i.shape, True, lambda index: join(i.take(index), q.take(index)), i.blocks)
+
+
+def listing(arrays: Iterable[Array]) -> str:
+    """Arrays with their shapes, the largest first."""
+    ranked = sorted(arrays, key=lambda array: -array.size)
+    more = f"; and {len(ranked) - _LISTED} smaller" if len(ranked) > _LISTED else ""
+    return "; ".join(map(str, ranked[:_LISTED])) + more
+
+
+def find(arrays: list[Array], variable: str) -> Array:
+    """The array of that name, in any letter case, or whose path ends with it; or two, as I,Q."""
+    wanted = variable.strip(" /")
+    for matches in (
+        [array for array in arrays if array.name == wanted],
+        [array for array in arrays if array.name.casefold() == wanted.casefold()],
+        [array for array in arrays if array.name.endswith((f"/{wanted}", f".{wanted}"))],
+    ):
+        if len(matches) == 1:
+            return matches[0]
+    if wanted.count(",") == 1:
+        return paired(*(find(arrays, part) for part in wanted.split(",")))
+    raise SettingError(f"no single array is called {variable!r}; the file has {listing(arrays)}")
+
+
+def only(arrays: list[Array]) -> Array:
+    """The one candidate. Several are listed, for ``variable`` to choose from."""
+    if not arrays:
+        raise InputError("the file holds no array of numbers")
+    if len(arrays) > 1:
+        raise SettingError(f"choose an array by variable: {listing(arrays)}")
+    return arrays[0]
+
+
+def choose_samples(arrays: list[Array], variable: str | None) -> Array:
+    """The named array; else the only one of I/Q samples; else the only real one."""
+    if variable is not None:
+        return find(arrays, variable)
+    real = {array.name: array for array in arrays if not array.is_complex}
+    iq = [array for array in arrays if array.is_complex]
+    iq += [paired(real[i], real[q]) for i, q in iq_pairs(real) if real[i].shape == real[q].shape]
+    # A constant or a short list of settings is no candidate while there is anything longer.
+    long = ([a for a in group if a.size >= 8] for group in (iq, real.values()))
+    return only(next(filter(None, long), iq or arrays))

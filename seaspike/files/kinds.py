@@ -1,0 +1,64 @@
+"""Telling what kind of file this is, from its first bytes and its name."""
+
+import json
+from pathlib import Path
+
+from seaspike.errors import InputError
+
+HEAD_BYTES = 1024
+
+_HDF5 = b"\x89HDF\r\n\x1a\n"
+_SIGNATURES = {
+    b"\x93NUMPY": "NumPy",
+    b"PK\x03\x04": "zip",
+    b"PK\x05\x06": "zip",
+    b"MATLAB 7.3": "MATLAB v7.3",
+    b"MATLAB 5.0": "MATLAB",
+    _HDF5: "HDF5",
+    b"CDF\x01": "netCDF",
+    b"CDF\x02": "netCDF",
+}
+_EXPECTED = {  # the first is what an error calls it
+    ".npy": ("NumPy", "zip"),
+    ".npz": ("NumPy", "zip"),
+    ".mat": ("MATLAB", "MATLAB v7.3", "HDF5"),
+    **dict.fromkeys((".h5", ".hdf5", ".hdf"), ("HDF5", "MATLAB v7.3")),
+    **dict.fromkeys((".nc", ".cdf"), ("netCDF", "HDF5")),
+    **dict.fromkeys((".csv", ".tsv", ".txt"), ("text",)),
+}
+_ARCHIVES = (".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip")
+
+
+def kind_of_bytes(head: bytes) -> str:
+    """The kind that a file's first bytes show. "binary" is what shows none."""
+    for signature, kind in _SIGNATURES.items():
+        if head.startswith(signature):
+            return kind
+    if head[512:].startswith(_HDF5):
+        return "HDF5"
+    text = head.decode(json.detect_encoding(head), "replace")
+    unreadable = text.count("\ufffd") + sum(c < " " and not c.isspace() for c in text)
+    return "binary" if "\0" in text or 5 * unreadable > len(text) else "text"
+
+
+def kind_of(path: Path, raw: bool = False) -> str:
+    """The file's kind, which must agree with its name. ``raw`` says that a format was given."""
+    with path.open("rb") as stream:
+        head = stream.read(HEAD_BYTES)
+    suffix = path.suffix.lower()
+    if not head:
+        raise InputError("the file is empty")
+    if path.name.lower().endswith(_ARCHIVES):
+        return "SigMF archive"
+    if suffix in (".sigmf-meta", ".sigmf-data"):
+        return "raw" if raw and not path.with_suffix(".sigmf-meta").exists() else "SigMF"
+    kind = kind_of_bytes(head)
+    if suffix == ".mat" and kind == "binary":  # version 4 has no signature
+        return "MATLAB"
+    if suffix == ".mat" and kind == "text":  # as "save -ascii" writes
+        return kind
+    if suffix in _EXPECTED and kind not in _EXPECTED[suffix]:
+        raise InputError(
+            f"the file is named {suffix}, but holds {kind}, not {_EXPECTED[suffix][0]}"
+        )
+    return "raw" if raw and kind in ("text", "binary") and suffix not in _EXPECTED else kind

@@ -1,0 +1,121 @@
+"""Samples in a table: columns of I and Q, one column of values, or one row a frame."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seaspike.errors import InputError, SettingError
+from seaspike.files import axes
+from seaspike.files.arrays import in_memory, iq_pairs, join
+from seaspike.files.options import FileOptions
+from seaspike.files.recording import Recording
+from seaspike.files.table import Table, read_table
+
+_FRAME = re.compile(r"(frame|pulse|sweep|chirp)(s|[ _]?(no\.?|number|index|id|#))?", re.IGNORECASE)
+_CELL = re.compile(
+    r"(range[ _]?)?(cell|bin|gate)(s|[ _]?(no\.?|number|index|id|#))?", re.IGNORECASE
+)
+_WIDE = 8  # no frame is shorter, so fewer columns than this are never the cells of one
+
+
+def read_text(path: Path, options: FileOptions) -> Recording:
+    """The samples of a text file, which is loaded whole."""
+    options.allow("text", "variable", "decimal", "range_axis")
+    table = read_table(path, decimal=options.decimal, allow_complex=True)
+    if options.variable is None:
+        name, values = _samples(table, options)
+    else:
+        name, values = _chosen(table, options.variable)
+    if values.ndim == 1:
+        values = _by_frame(table, values)
+    if values.ndim == 2 and options.range_axis is None and 1 not in values.shape:
+        options = options.model_copy(update={"range_axis": 1})
+    return replace(axes.arrange("text", in_memory("the table", values)[0], options), name=name)
+
+
+def _chosen(table: Table, variable: str) -> tuple[str, NDArray[Any]]:
+    whole = variable.count(",") != 1 or variable in table.names
+    return _columns(
+        table, [table.find(key) for key in ([variable] if whole else variable.split(","))]
+    )
+
+
+def _columns(table: Table, columns: list[int]) -> tuple[str, NDArray[Any]]:
+    """One column as it is, or two as I and Q."""
+    values = _real_if_written_so(table.columns(columns))
+    name = ",".join(map(table.label, columns))
+    if len(columns) == 1:
+        return f"column {name}", values[:, 0]
+    if values.dtype.kind == "c":
+        raise SettingError(f"columns {name} are complex already, so they are not I and Q")
+    return f"columns {name}", join(*values.T)
+
+
+def _real_if_written_so(values: NDArray[Any]) -> NDArray[Any]:
+    return values.real if values.dtype.kind == "c" and not values.imag.any() else values
+
+
+def _samples(table: Table, options: FileOptions) -> tuple[str, NDArray[Any]]:
+    """The table's one sensible reading."""
+    named = {table.label(column): column for column in table.numeric}
+    pairs = [[named[i], named[q]] for i, q in iq_pairs(named)]
+    rest = [column for column in table.numeric if not _is_index(table, column)]
+    if len(pairs) == 1:
+        return _columns(table, pairs[0])
+    if len(pairs) >= _WIDE:
+        i, q = np.transpose(pairs).tolist()
+        return "a row a frame", join(table.columns(i), table.columns(q))
+    if not pairs and len(rest) == 1 and (table.names or len(table.numeric) == 1):
+        return _columns(table, rest)
+    if not pairs and (len(rest) >= _WIDE or options.range_axis is not None):
+        return "a table", table.columns(rest)
+    real = table.values.dtype.kind != "c"
+    if real and not table.names and table.values.shape[1] == len(rest) == 2:
+        return _columns(table, rest)
+    choices = [",".join(map(table.label, pair)) for pair in pairs] or list(named)
+    raise SettingError(
+        f"choose a column, or two as I,Q, by variable; each has {len(table.values)} rows: "
+        + "; ".join(choices)
+    )
+
+
+def _is_index(table: Table, column: int) -> bool:
+    """Whether a column counts rows, frames or cells, or is a clock or a range axis."""
+    if any(pattern.fullmatch(table.label(column)) for pattern in (_FRAME, _CELL)):
+        return True
+    values = table.values[:, column].real
+    if column > 1 or len(values) < 3:
+        return False
+    steps = np.diff(values)  # by chance, noise rises for so long, or so evenly, next to never
+    even = np.allclose(steps, steps[0], rtol=1e-6, atol=0) and (len(values) > 5 or values[0] <= 1)
+    return bool((steps > 0).all() and (len(values) > 12 or even))
+
+
+def _by_frame(table: Table, values: NDArray[Any]) -> NDArray[Any]:
+    """Lay a column out by the table's own columns of frame and cell numbers, where it has any."""
+    frame, cell = (
+        next((table.column(c).real for c in table.numeric if name.fullmatch(table.label(c))), None)
+        for name in (_FRAME, _CELL)
+    )
+    if frame is None:
+        if cell is None:
+            return values
+        frame = np.cumsum(cell == cell[0])
+    frames, row = np.unique(frame, return_inverse=True)
+    counts = np.bincount(row)
+    if counts.max() == 1:  # the rows are one cell's pulses
+        return values
+    if (short := counts.argmin()) != counts.argmax():
+        raise InputError(
+            f"frame {short} has {counts[short]} rows, and frame {counts.argmax()} {counts.max()}"
+        )
+    order = np.lexsort((row,) if cell is None else (cell, row)).reshape(len(frames), -1)
+    if cell is not None and (
+        (cell[order] != cell[order[0]]).any() or not np.diff(cell[order]).all()
+    ):
+        raise InputError("the frames do not each have one row for every cell")
+    return values[order]
