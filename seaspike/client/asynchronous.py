@@ -1,0 +1,187 @@
+"""The client for asyncio. ``Client`` runs this one in a thread."""
+
+import secrets
+import ssl
+from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Iterator, Sequence
+from contextlib import aclosing
+from itertools import count
+from typing import Any, Self
+
+import numpy as np
+import orjson
+from numpy.typing import ArrayLike
+
+from seaspike.client.bridges import read_in_thread
+from seaspike.client.feeds import Feed, follow, follow_all
+from seaspike.client.link import Link, Query, stream_path
+from seaspike.client.messages import Message, Packet, Samples, pack
+from seaspike.client.problems import Result, Retries
+from seaspike.client.sender import Sender
+from seaspike.errors import InputError, SeaspikeError, SettingError
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+WINDOW = 32
+
+Frames = Iterable[Message | Samples]
+
+
+class AsyncClient:
+    """A seaspike service, from asyncio. Results are the service's JSON, as dicts.
+
+    ``patience_s`` is how long a call keeps trying without an answer. By default that is 5 s,
+    but ``send`` and ``watch`` never give up on a service that they have once reached.
+    ``tls`` sets whom to trust at an https address; the default is the usual authorities.
+    """
+
+    def __init__(
+        self,
+        url: str = DEFAULT_URL,
+        token: str | None = None,
+        *,
+        patience_s: float | None = None,
+        tls: ssl.SSLContext | None = None,
+    ) -> None:
+        self._link = Link(url, token, tls)
+        self._patience_s = patience_s
+        self._ids = _ids()
+
+    def send(
+        self,
+        stream: str,
+        frames: Frames | AsyncIterable[Message | Samples],
+        *,
+        window: int = WINDOW,
+        **settings: Any,
+    ) -> AsyncGenerator[Result, None]:
+        """Send frames to a stream, and yield one result for each, in order.
+
+        Each item of ``frames`` is one message: a frame, a (frames, cells) block, raw bytes (give
+        ``format`` and ``cells``), or a ``Message`` that holds one of those. So an array is sent
+        row by row, and ``[array]`` whole. A plain iterable is read in a thread, and may block.
+
+        Up to ``window`` messages are in flight, and each is sent again until it is answered. One
+        that cannot be processed yields a ``Refusal``, and the rest go on.
+        """
+        if window < 1:
+            raise SettingError(f"window must be at least 1, not {window}")
+        if isinstance(frames, Message | bytes | bytearray | memoryview) or (
+            isinstance(frames, np.ndarray) and (frames.ndim < 2 or frames.shape[1] == 1)
+        ):
+            frames = [frames]
+        path, retries = stream_path(stream, "frames"), Retries(self._patience_s)
+        return Sender(self._link, path, settings, window, retries).results(_packets(frames))
+
+    def watch(
+        self,
+        stream: str | None = None,
+        *,
+        after: str | None = None,
+        include: Sequence[str] | str | None = None,
+    ) -> Feed:
+        """Yield a stream's results, or every stream's, from now or from ``after`` a cursor.
+
+        Where the service could not keep some, ``{"gap": ...}`` is yielded in their place.
+        ``include`` picks among ``detections``, ``plots`` and ``preview``.
+        """
+        parts = include if include is None or isinstance(include, str) else ",".join(include)
+        if stream is not None:
+            return follow(self._link, stream, after, parts, Retries(self._patience_s))
+        if after is not None:
+            raise SettingError("a cursor belongs to one stream: name the stream")
+        listing = Retries(self._patience_s)
+
+        async def names() -> list[str]:
+            streams = await self._call("/v1/streams", {}, retries=listing)
+            listing.reached()
+            listing.progressed()
+            return [entry["stream"] for entry in streams["streams"]]
+
+        def feed(name: str, after: str | None) -> Feed:
+            retries = Retries(self._patience_s)
+            retries.reached()
+            return follow(self._link, name, after, parts, retries)
+
+        return follow_all(names, feed)
+
+    async def post(self, stream: str, iq: Message | Samples, **settings: Any) -> Result:
+        """Send one message to a stream, and wait for its result."""
+        packet = pack(iq, next(self._ids))
+        return await self._upload(stream_path(stream, "frames"), packet, settings | packet.header)
+
+    async def detect(self, iq: Samples, **settings: Any) -> Result:
+        """Find targets in a frame or a block, with no stream."""
+        return await self._upload("/v1/detect", pack(iq, ""), settings)
+
+    async def estimate_shape(self, iq: Samples, **options: Any) -> Result:
+        """Estimate the K shape of the samples."""
+        return await self._upload("/v1/shape", pack(iq, ""), options)
+
+    async def classify(self, counts: ArrayLike | None = None, **fields: Any) -> Result:
+        """Classify RCS histograms, or observations given as ``rcs_dbsm``."""
+        given = {name: v for name, v in (fields | {"counts": counts}).items() if v is not None}
+        try:
+            body = orjson.dumps(given, default=lambda value: value.tolist())
+        except TypeError as error:
+            raise InputError(f"the fields must be numbers, text or arrays: {error}") from None
+        return await self._call("/v1/rcs/classify", {}, body, "application/json")
+
+    async def streams(self) -> list[Result]:
+        """The live streams, with their rates and shape."""
+        streams: list[Result] = (await self._call("/v1/streams", {}))["streams"]
+        return streams
+
+    async def recent(self, stream: str, **query: Any) -> list[Result]:
+        """A stream's latest results, oldest first."""
+        reply = await self._call(stream_path(stream, "detections"), query)
+        results: list[Result] = reply["results"]
+        return results
+
+    async def close(self) -> None:
+        await self._link.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _upload(self, path: str, packet: Packet, query: Query) -> Result:
+        query = {**query, **packet.layout}
+        return await self._call(path, query, packet.samples, "application/octet-stream")
+
+    async def _call(
+        self,
+        path: str,
+        query: Query,
+        body: bytes | None = None,
+        content_type: str = "",
+        retries: Retries | None = None,
+    ) -> Result:
+        retries = retries or Retries(self._patience_s)
+        while True:
+            try:
+                return await self._link.request(path, query, body, content_type)
+            except SeaspikeError as error:
+                await retries.pause(error)
+
+
+def _ids() -> Iterator[str]:
+    """Ids that no other sender uses, so that equal frames are not taken for a resend."""
+    return map(f"{secrets.token_hex(6)}-{{}}".format, count())
+
+
+async def _packets(
+    frames: Frames | AsyncIterable[Message | Samples],
+) -> AsyncGenerator[Packet, None]:
+    ids = _ids()
+    if isinstance(frames, AsyncIterable):
+        async for message in frames:
+            yield pack(message, next(ids))
+        return
+    # Packing in the reading thread lets a source refill one buffer. The lead is 16, or 1 MiB.
+    packed = map(pack, frames, ids)
+    async with aclosing(
+        read_in_thread(packed, lambda packet: max(len(packet.samples) / 2**20, 1 / 16))
+    ) as packets:
+        async for packet in packets:
+            yield packet
