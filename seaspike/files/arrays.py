@@ -103,6 +103,14 @@ def paired(i: Array, q: Array) -> Array:
     return Array(name, i.shape, True, lambda index: join(i.take(index), q.take(index)), i.blocks)
 
 
+def is_scale(values: NDArray[Any]) -> bool:
+    """Whether values rise for longer, or more evenly, than echoes do: a count, clock or range."""
+    steps = np.diff(values.astype(float))
+    if len(steps) < 2 or not (steps > 0).all():
+        return False
+    return len(steps) >= 12 or bool(np.ptp(steps) < 1e-6 * steps[0] and values[0] <= 1)
+
+
 def listing(arrays: Iterable[Array]) -> str:
     """Arrays with their shapes, the largest first."""
     ranked = sorted(arrays, key=lambda array: -array.size)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaspike.errors import InputError, SettingError
-from seaspike.files.arrays import Array, Index
+from seaspike.files.arrays import Array, Index, is_scale
 from seaspike.files.options import FileOptions
 from seaspike.files.recording import Chunks, Recording
 from seaspike.samples import to_complex, to_float
@@ -31,6 +31,8 @@ def arrange(kind: str, array: Array, options: FileOptions) -> Recording:
         "frame_axis and range_axis change that",
     )
     fixed = dict(zip(others, map(int, np.unravel_index(channel, sizes)), strict=True))
+    if iq_axis is not None and options.iq_axis is None and len(shape) == 2:
+        _refuse_axis_column(array)
     order = [axis for axis in (frame_axis, range_axis, iq_axis) if axis is not None]
     long_axis = order[0]  # the one that is read in pieces
     frames, cells = _count(array, frame_axis, range_axis, options)
@@ -73,6 +75,8 @@ def _roles(array: Array, options: FileOptions) -> tuple[int | None, int | None, 
 
     # Channels are the shortest axes. They must be chosen by number, so this is never unseen.
     wanted = [frame, cell].count(None)
+    if len(shape) == 2 and cell is not None and options.channel is not None:
+        wanted = 0  # one row of samples for each channel
     ranked = sorted(free, key=lambda axis: -shape[axis])
     if len(free) > wanted > 0 and shape[ranked[wanted - 1]] == shape[ranked[wanted]]:
         raise SettingError(
@@ -84,6 +88,15 @@ def _roles(array: Array, options: FileOptions) -> tuple[int | None, int | None, 
             raise InputError(f"the array {array} has no axis to serve as range")
         cell = free.pop()
     return iq, free[0] if frame is None and free else frame, cell
+
+
+def _refuse_axis_column(array: Array) -> None:
+    """Two columns are I and Q, unless the first is a clock or a range axis."""
+    if is_scale(array.take((slice(0, 64), 0))):
+        raise SettingError(
+            f"the first column of {array} only rises, so it is not I; to read the second alone, "
+            "set range_axis to 0 and channel to 1"
+        )
 
 
 def _count(

@@ -13,10 +13,9 @@ from seaspike.files.arrays import Array, in_memory
 
 def matlab_arrays(path: Path) -> list[Array]:
     """Every array of numbers, those in structs and cell arrays included, loaded whole."""
-    with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
-        classes = {name: kind for name, _, kind in whosmat(stream)}
-        stream.seek(0)
-        variables = loadmat(stream)
+    with warnings.catch_warnings(action="ignore"):
+        classes = {name: kind for name, _, kind in whosmat(str(path), appendmat=False)}
+        variables = loadmat(str(path), appendmat=False)
     return [
         array
         for name, kind in classes.items()

@@ -57,7 +57,7 @@ def read_netcdf(path: Path, options: FileOptions) -> Recording:
         return join(adc[:, sent, :, i][index], adc[:, sent, :, q][index])
 
     array = Array(chosen, (adc.shape[0], adc.shape[2]), True, take)
-    plain = FileOptions(frame_axis=0, range_axis=1, cells=options.cells)
+    plain = FileOptions.parse({"frame_axis": 0, "range_axis": 1, "cells": options.cells})
     recording = axes.arrange("IPIX netCDF", array, plain)
     return replace(recording, settings=_range_axis(variables, recording.cells))
 

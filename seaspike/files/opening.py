@@ -37,7 +37,7 @@ def read(path: str | os.PathLike[str], **options: Any) -> Recording:
     given, file = FileOptions.parse(options), Path(path)
     with reading("input"):
         if str(path) == "-":
-            return _read_pipe(lambda: nullcontext(sys.stdin.buffer), given)  # type: ignore[arg-type, return-value]
+            return _read_pipe(lambda: nullcontext(sys.stdin.buffer), given)
         if not file.exists() and Path(f"{file}.sigmf-meta").exists():
             file = Path(f"{file}.sigmf-meta")
         if stat.S_ISFIFO(mode := file.stat().st_mode) or stat.S_ISCHR(mode):

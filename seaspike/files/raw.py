@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from io import BufferedIOBase
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from seaspike.files.options import FileOptions
 from seaspike.files.recording import Chunks, Recording
 from seaspike.samples import count_frames, decode, layout
 
-Opener = Callable[[], AbstractContextManager[BufferedIOBase]]
+Opener = Callable[[], AbstractContextManager[Any]]  # opens a buffered binary stream
 
 
 def whole_frames(nbytes: int, format: str, cells: int, options: FileOptions) -> int:

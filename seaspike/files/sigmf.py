@@ -98,8 +98,5 @@ def _read(stem: str, member: Member, options: FileOptions) -> Recording:
         end = part.get("core:sample_start", 0) + part.get("core:sample_count", 0)
         if end - stated("core:offset", 0) > samples:
             raise InputError(f"the SigMF dataset is truncated: {samples} samples, of {end} or more")
-    options = FileOptions.parse(
-        dict(options) | {"cells": options.cells or stated("seaspike:cells")}
-    )
     recording = read_stored(opener, sum(headers), nbytes, format, options, channels)
     return replace(recording, kind="SigMF")

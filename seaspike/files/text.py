@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from seaspike.errors import InputError, SettingError
 from seaspike.files import axes
-from seaspike.files.arrays import in_memory, iq_pairs, join
+from seaspike.files.arrays import in_memory, iq_pairs, is_scale, join
 from seaspike.files.options import FileOptions
 from seaspike.files.recording import Recording
 from seaspike.files.table import Table, read_table
@@ -87,12 +87,7 @@ def _is_index(table: Table, column: int) -> bool:
     """Whether a column counts rows, frames or cells, or is a clock or a range axis."""
     if any(pattern.fullmatch(table.label(column)) for pattern in (_FRAME, _CELL)):
         return True
-    values = table.values[:, column].real
-    if column > 1 or len(values) < 3:
-        return False
-    steps = np.diff(values)  # by chance, noise rises for so long, or so evenly, next to never
-    even = np.allclose(steps, steps[0], rtol=1e-6, atol=0) and (len(values) > 5 or values[0] <= 1)
-    return bool((steps > 0).all() and (len(values) > 12 or even))
+    return column < 2 and is_scale(table.values[:, column].real)
 
 
 def _by_frame(table: Table, values: NDArray[Any]) -> NDArray[Any]:

@@ -1,18 +1,13 @@
 """The FILE argument and its options, for every command that reads a recording."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import click
 
+from seaspike.files import Recording, read
 from seaspike.files.options import FileOptions
 from seaspike.settings import Settings
-from seaspike_app.cli.options import given, options_from
-
-if TYPE_CHECKING:
-    from seaspike.files import Recording
-
-Command = TypeVar("Command", bound=Callable[..., Any])
+from seaspike_app.cli.options import Command, given, options_from
 
 
 def recording_options(command: Command) -> Command:
@@ -20,13 +15,11 @@ def recording_options(command: Command) -> Command:
     return click.argument("file")(options_from(FileOptions)(command))
 
 
-def open_recording(file: str, options: dict[str, Any]) -> "Recording":
+def open_recording(file: str, options: dict[str, Any]) -> Recording:
     """Open the recording, given all of the command's options."""
-    from seaspike.files import read
-
     return read(file, **given(FileOptions, options))
 
 
-def detector_settings(recording: "Recording", options: dict[str, Any]) -> dict[str, Any]:
+def detector_settings(recording: Recording, options: dict[str, Any]) -> dict[str, Any]:
     """The detector settings that the file states, under those that the user gave."""
     return recording.settings | given(Settings, options)

@@ -1,0 +1,1 @@
+"""What ``seaspike detect`` shows and saves: progress, a summary, rows and a picture."""
