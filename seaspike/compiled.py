@@ -4,9 +4,13 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
+from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., object])
+Floats = NDArray[np.float32]
+Indices = NDArray[np.intp]
 
 
 def kernel(function: Function) -> Function:
@@ -14,10 +18,21 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
-def vector_kernel(function: Function) -> Function:
-    """A kernel whose sums may be reordered, which lets the compiler vectorise them."""
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "nsz"}}
-    return cast(Function, numba.njit(**options)(function))
+def inner_kernel(function: Function) -> Function:
+    """A hot loop that only kernels call, and that allocates nothing.
+
+    Its sums may be reordered, which lets them vectorise. It counts no references to its arrays,
+    which would otherwise cost more than a short loop does.
+    """
+    compile_inner = numba.njit(
+        error_model="numpy",
+        fastmath={"reassoc", "nsz"},
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+        forceinline=True,
+        _nrt=False,
+    )
+    return cast(Function, compile_inner(function))
 
 
 def on_compile(callback: Callable[[], object]) -> None:

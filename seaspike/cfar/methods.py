@@ -1,0 +1,80 @@
+"""The background level Z of each of the six methods, for one window or for a whole frame.
+
+A frame is held as ``points``: float32 rows of I, Q and power, and a fourth of working space.
+"""
+
+import numpy as np
+from numpy import float32
+
+from seaspike.cfar import dbscan
+from seaspike.cfar.dbscan import ZERO
+from seaspike.cfar.window import CA, DBSCAN, GO, OS, SO, Window, bounds
+from seaspike.compiled import Floats, inner_kernel
+
+
+@inner_kernel
+def gather(window: Window, points: Floats, cell: int, cells: int, held: Floats) -> None:
+    """Copy a cell's reference points into ``held``, in order of range."""
+    a, b, c, d = bounds(window, cell, cells)
+    for row in range(0 if window.method == DBSCAN else 2, 3):
+        before, after, rest = points[row, a:b], points[row, c:d], held[row, b - a :]
+        for j in range(b - a):
+            held[row, j] = before[j]
+        for j in range(d - c):
+            rest[j] = after[j]
+
+
+@inner_kernel
+def _total(power: Floats) -> float32:
+    total = ZERO
+    for j in range(len(power)):
+        total += power[j]
+    return total
+
+
+@inner_kernel
+def _smallest(power: Floats, rank: int) -> float32:
+    """The rank-th smallest, from 1, found by peeling off the largest: ranks in use are high."""
+    bits = power.view(np.int32)  # orders as the powers do, and its maximum vectorises
+    ceiling, left = np.int32(2**31 - 1), len(power)
+    while left >= rank:
+        largest = count = np.int32(0)
+        for j in range(len(bits)):
+            largest = max(largest, bits[j] if bits[j] < ceiling else np.int32(0))
+        for j in range(len(bits)):
+            count = np.int32(count + (bits[j] < largest))
+        ceiling, left = largest, count
+    value: float32 = np.int32(ceiling).view(float32)
+    return value
+
+
+@inner_kernel
+def window_level(window: Window, held: Floats) -> float32:
+    """Z for the points in ``held``."""
+    if window.method == DBSCAN:
+        return dbscan.window_level(window, held)
+    power, half = held[2, : window.size], window.size // 2
+    if window.method in (CA, GO, SO):
+        before, after = _total(power[:half]) / float32(half), _total(power[half:]) / float32(half)
+        if window.method == CA:
+            return (before + after) / float32(2)
+        return max(before, after) if window.method == GO else min(before, after)
+    last = _smallest(power, window.keep)
+    if window.method == OS:
+        return last
+    total = below = ZERO
+    for j in range(len(power)):
+        total += power[j] if power[j] < last else ZERO
+        below += dbscan.ONE if power[j] < last else ZERO
+    return (total + (float32(window.keep) - below) * last) / float32(window.keep)
+
+
+@inner_kernel
+def frame_levels(window: Window, points: Floats, cells: int, held: Floats, out: Floats) -> None:
+    """Z for every cell. Each is summed afresh, so a huge cell leaves no trace once passed."""
+    if window.method == DBSCAN:
+        dbscan.sliding_levels(window, points, cells, held, out)
+        return
+    for cell in range(cells):
+        gather(window, points, cell, cells, held)
+        out[cell] = window_level(window, held)
