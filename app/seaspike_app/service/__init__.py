@@ -1,0 +1,1 @@
+"""Streams, their order and their feeds: the service apart from HTTP."""

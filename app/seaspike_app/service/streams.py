@@ -1,0 +1,246 @@
+"""A message's way through the service: admitted, detected in, put in order, and published.
+
+Its answer is given only once its result is on the feed, so an answer is an acknowledgement.
+"""
+
+import asyncio
+import time
+from collections import deque
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal
+
+import orjson
+
+from seaspike.memory import Memory
+from seaspike_app.config import MIB, Config
+from seaspike_app.service.activity import Activity, Summary
+from seaspike_app.service.admission import Gate
+from seaspike_app.service.messages import Message
+from seaspike_app.service.metrics import Metrics
+from seaspike_workers.dispatcher import Dispatcher
+from seaspike_workers.errors import QueueError, ServiceError
+from seaspike_workers.jobs import Job, Layout, Reply, render
+from seaspike_workers.queues.interface import Cursor, FeedStore, Keyed, Retention
+
+STREAM_MESSAGES = 128
+STREAM_BYTES = 16 * MIB
+BACKLOG_MESSAGES = 8192
+HISTORY_BYTES = 16 * MIB
+ALL_HISTORY_BYTES = 512 * MIB
+PREVIEWS_PER_S = 30
+
+Answer = asyncio.Future[bytes | ServiceError]  # a result as JSON, or the reason for none
+
+
+def cursor_member(cursor: Cursor) -> bytes:
+    return b',"cursor":"%d-%d"' % cursor
+
+
+@dataclass(slots=True)
+class _Ticket:
+    """A message in flight."""
+
+    id: str | int | None
+    key: bytes
+    layout: Layout
+    size: int
+    arrived: float
+    answer: Answer
+    reply: Reply | None = None
+
+
+@dataclass(eq=False)
+class _Stream:
+    name: str
+    gate: Gate = field(default_factory=lambda: Gate(STREAM_MESSAGES, STREAM_BYTES, always=2))
+    memory: Memory = field(default_factory=Memory)
+    tickets: deque[_Ticket] = field(default_factory=deque)  # in sending order
+    activity: Activity = field(default_factory=Activity)
+    next_preview: float = 0.0
+
+    def may_preview(self, now: float) -> bool:
+        """True PREVIEWS_PER_S times a second, with a few more after a lull."""
+        if now < self.next_preview:
+            return False
+        self.next_preview = max(self.next_preview, now - 0.25) + 1 / PREVIEWS_PER_S
+        return True
+
+    def take_answered(self) -> list[tuple[_Ticket, Reply]]:
+        """Remove the tickets that have a reply, and none before them without."""
+        answered = []
+        while self.tickets and (reply := self.tickets[0].reply) is not None:
+            answered.append((self.tickets.popleft(), reply))
+        return answered
+
+
+class Streams:
+    def __init__(
+        self, config: Config, dispatcher: Dispatcher, store: FeedStore, metrics: Metrics
+    ) -> None:
+        self._config, self._dispatcher = config, dispatcher
+        self._store, self._metrics = store, metrics
+        self._streams: dict[str, _Stream] = {}
+        self._one_off = _Stream("")
+        self._answered: set[_Stream] = set()
+        self._can_publish = asyncio.Event()
+        self.backlog = Gate(BACKLOG_MESSAGES, config.backlog_mib * MIB)
+        self.previewed: set[str] = set()  # the streams whose previews someone is watching
+        self.news = asyncio.Event()  # set when there is something that peers should hear at once
+        self.draining = False
+
+    def __len__(self) -> int:
+        return len(self._streams)
+
+    def summaries(self) -> list[Summary]:
+        return [s.activity.summary(name) for name, s in self._streams.items() if s.activity.frames]
+
+    def forget_idle(self) -> None:
+        limit = time.monotonic() - self._config.idle_s
+        for stream in [s for s in self._streams.values() if s.activity.last_seen < limit]:
+            self._forget(stream)
+
+    def _forget(self, stream: _Stream) -> None:
+        if not stream.gate.messages:
+            self._streams.pop(stream.name, None)
+
+    async def submit(self, name: str, message: Message) -> Answer:
+        """Admit a stream's next message, waiting for room, and promise its answer."""
+        stream = self._streams.get(name)
+        if stream is None:
+            if len(self) >= self._config.max_streams:
+                detail = f"{len(self)} streams are live, which is the limit (--max-streams)"
+                raise ServiceError("too_many_streams", detail)
+            stream = self._streams[name] = _Stream(name)
+        ticket = await self._admit(stream, message)
+        stream.tickets.append(ticket)
+        frames, azimuth_deg = message.layout.frames, message.stamp.azimuth_deg
+        recalled = stream.memory.recall(message.settings, frames, azimuth_deg)
+        preview = name in self.previewed and stream.may_preview(ticket.arrived)
+        job = _job(message, "step", recalled, preview)
+        self._dispatcher.submit(name, job, partial(self._on_reply, stream, ticket))
+        return ticket.answer
+
+    async def submit_once(self, task: Literal["detect", "shape"], message: Message) -> Answer:
+        """The same for a message that belongs to no stream. Such messages share one gate."""
+        ticket = await self._admit(self._one_off, message)
+
+        def on_reply(reply: Reply) -> None:
+            if reply.error:
+                return self._close(self._one_off, ticket, ServiceError(*reply.error))
+            if task == "detect":
+                self._count([(ticket, reply)], time.monotonic())
+            extra = b"" if ticket.id is None else b',"id":' + orjson.dumps(ticket.id)
+            return self._close(self._one_off, ticket, render(bytes(reply.result), extra))
+
+        self._dispatcher.submit("", _job(message, task), on_reply)
+        return ticket.answer
+
+    async def _admit(self, stream: _Stream, message: Message) -> _Ticket:
+        if self.draining:
+            raise ServiceError("shutting_down", "the service is stopping")
+        size = len(message.samples)
+        await stream.gate.enter(size)
+        try:
+            await self.backlog.enter(size)
+        except asyncio.CancelledError:
+            stream.gate.leave(size)
+            raise
+        answer: Answer = asyncio.get_running_loop().create_future()
+        now = time.monotonic()
+        return _Ticket(message.stamp.id, message.key(), message.layout, size, now, answer)
+
+    def _on_reply(self, stream: _Stream, ticket: _Ticket, reply: Reply) -> None:
+        ticket.reply = reply
+        self._answered.add(stream)
+        self._can_publish.set()
+
+    def _close(self, stream: _Stream, ticket: _Ticket, answer: bytes | ServiceError) -> None:
+        stream.gate.leave(ticket.size)
+        self.backlog.leave(ticket.size)
+        if not ticket.answer.cancelled():
+            ticket.answer.set_result(answer)
+        if not stream.activity.frames:  # a name that only ever had bad frames holds no place
+            self._forget(stream)
+
+    async def run(self) -> None:
+        """Publish whatever is next in order, for all streams in one trip to the store."""
+        while True:
+            await self._can_publish.wait()
+            self._can_publish.clear()
+            await self._publish()
+
+    async def _publish(self) -> None:
+        results: dict[_Stream, list[tuple[_Ticket, Reply]]] = {}
+        while self._answered:
+            stream = self._answered.pop()
+            for ticket, reply in stream.take_answered():
+                if reply.error:
+                    self._close(stream, ticket, ServiceError(*reply.error))
+                else:
+                    results.setdefault(stream, []).append((ticket, reply))
+        if not results:
+            return
+        batches = {s.name: [_keyed(s.name, *pair) for pair in done] for s, done in results.items()}
+        share = min(HISTORY_BYTES, ALL_HISTORY_BYTES // len(self))
+        keep = Retention(self._config.history, share, self._config.idle_s)
+        try:
+            placed = await self._store.append(batches, keep)
+        except QueueError as error:
+            for stream, done in results.items():
+                for ticket, _ in done:
+                    self._close(stream, ticket, error)
+            return
+        for (stream, done), places in zip(results.items(), placed, strict=True):
+            self._acknowledge(stream, done, batches[stream.name], places)
+
+    def _acknowledge(
+        self,
+        stream: _Stream,
+        done: list[tuple[_Ticket, Reply]],
+        batch: list[Keyed],
+        places: list[tuple[Cursor, bytes | None]],
+    ) -> None:
+        if not stream.activity.frames:
+            self.news.set()
+        now, fresh = time.monotonic(), []
+        for (ticket, reply), (_, result), (cursor, earlier) in zip(
+            done, batch, places, strict=True
+        ):
+            extra = cursor_member(cursor)
+            if earlier:
+                result, extra = earlier, extra + b',"duplicate":true'
+                self._metrics.duplicates.inc()
+            else:
+                stream.memory = stream.memory.merged(bytes(reply.update))
+                stream.activity.record(ticket.layout, reply, ticket.arrived, now)
+                fresh.append((ticket, reply))
+            self._close(stream, ticket, render(result, extra))
+        self._count(fresh, now)
+
+    def _count(self, done: list[tuple[_Ticket, Reply]], now: float) -> None:
+        frames = cells = detections = 0
+        for ticket, reply in done:
+            frames += ticket.layout.frames
+            cells += ticket.layout.frames * ticket.layout.cells
+            detections += reply.detections
+            self._metrics.latency.observe(now - ticket.arrived)
+        self._metrics.frames.inc(frames)
+        self._metrics.cells.inc(cells)
+        self._metrics.detections.inc(detections)
+
+
+def _job(
+    message: Message,
+    task: Literal["step", "detect", "shape"],
+    recalled: bytes = b"",
+    preview: bool = False,
+) -> Job:
+    samples, layout, _, settings, (_, captured, azimuth_deg) = message
+    captured = time.time() if captured is None else captured
+    return Job(samples, recalled, layout, task, settings, captured, azimuth_deg, preview)
+
+
+def _keyed(stream: str, ticket: _Ticket, reply: Reply) -> Keyed:
+    members = orjson.dumps({"stream": stream, "id": ticket.id})[1:-1]
+    return ticket.key, b"%b,%b" % (members, reply.result)

@@ -1,0 +1,1 @@
+"""HTTP and WebSocket: routes, guards, and the reading of bodies and parameters."""

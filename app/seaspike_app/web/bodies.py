@@ -1,0 +1,128 @@
+"""Reading the three kinds of body. Binary samples are measured here, and decoded by a worker."""
+
+import asyncio
+import io
+import math
+import warnings
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+import orjson
+from numpy.lib import format as npy
+
+from seaspike import samples
+from seaspike.errors import InputError, LimitError, SettingError
+from seaspike_app.config import MIB
+from seaspike_app.web.parameters import Asked
+from seaspike_workers.jobs import Bytes, Layout
+
+RAW, NPY, JSON = "application/octet-stream", "application/x-npy", "application/json"
+
+MAX_BODY = 65 * MIB  # a block of 64 MiB, with any header
+MAX_JSON = 32 * MIB
+MAX_JSON_DEPTH = 16
+MAX_JSON_MARKS = 1_000_000
+MAX_NPY_HEADER = 4096
+_QUICK_JSON = 256 * 1024
+
+Samples = tuple[Bytes, Layout]
+Parsed = TypeVar("Parsed")
+_NOT_MARKS = bytes(set(range(256)) - set(b'[]{}"'))
+
+
+def read_raw(body: bytes, asked: Asked) -> Samples:
+    if asked.format is None or asked.cells is None:
+        raise SettingError(
+            "raw samples need both format and cells, as in ?format=cf32_le&cells=4096, since a "
+            "wrong guess would give a plausible wrong answer"
+        )
+    frames = samples.count_frames(len(body), asked.format, asked.cells)
+    return body, Layout(asked.format, frames, asked.cells)
+
+
+def read_npy(body: bytes, asked: Asked) -> Samples:
+    file = io.BytesIO(body[: 2 * MAX_NPY_HEADER])
+    try:
+        first = npy.read_magic(file) == (1, 0)
+        read_header = npy.read_array_header_1_0 if first else npy.read_array_header_2_0
+        with warnings.catch_warnings(action="ignore"):
+            shape, fortran_order, dtype = read_header(file, max_header_size=MAX_NPY_HEADER)
+    except Exception as error:  # the header is a Python literal, and fails in all of Python's ways
+        raise InputError(f"the body is not a readable .npy file: {error!s:.200}") from None
+    if dtype.kind not in "iufc":
+        raise InputError(f"the .npy file holds {dtype!s:.80}, where numbers were expected")
+    data = memoryview(body)[file.tell() :]
+    layout = _layout(dtype.str, shape, asked, fortran_order)
+    if (claimed := math.prod(shape) * dtype.itemsize) != len(data):
+        raise InputError(f"the .npy header claims {claimed} bytes of data, but {len(data)} follow")
+    return data, layout
+
+
+def check_json(text: bytes) -> None:
+    """Refuse JSON whose parsing could cost far more than its size suggests."""
+    if len(text) > MAX_JSON:
+        raise LimitError(f"JSON is limited to {MAX_JSON // MIB} MiB; send a block this large raw")
+    if len(text) < _QUICK_JSON and text.count(b"[") + text.count(b"{") <= MAX_JSON_DEPTH:
+        return
+    unescaped = text.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(unescaped.translate(None, _NOT_MARKS), np.uint8)
+    if len(marks) > MAX_JSON_MARKS:
+        raise LimitError(f"JSON is limited to {MAX_JSON_MARKS // 2:,} lists, objects and strings")
+    brackets = marks[(np.cumsum(marks == ord('"')) % 2 == 0) & (marks != ord('"'))]
+    if np.cumsum(np.where(np.isin(brackets, list(b"[{")), 1, -1)).max(initial=0) > MAX_JSON_DEPTH:
+        raise LimitError(f"JSON nesting is limited to {MAX_JSON_DEPTH} levels")
+
+
+def load_object(text: bytes) -> dict[str, Any]:
+    """Parse JSON that has passed ``check_json``."""
+    try:
+        members = orjson.loads(text.removeprefix(b"\xef\xbb\xbf"))
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"the JSON cannot be read: {error}") from None
+    if not isinstance(members, dict):
+        raise InputError('the JSON must be an object: {"i": [...], "q": [...]}')
+    return members
+
+
+def read_iq(members: dict[str, Any], asked: Asked) -> Samples:
+    """Take ``i`` and ``q`` out of a JSON object."""
+    i, q = (_numbers(members, name) for name in "iq")
+    if i.shape != q.shape:
+        raise InputError(f"i has the shape {i.shape}, but q has {q.shape}")
+    iq = np.empty(i.shape, np.complex128)
+    layout = _layout(iq.dtype.str, iq.shape, asked)
+    iq.real, iq.imag = i, q
+    return iq.reshape(-1).view(np.uint8).data, layout
+
+
+def _numbers(members: dict[str, Any], name: str) -> np.ndarray[Any, Any]:
+    if name not in members:
+        raise InputError(f'the JSON has no {name}; send {{"i": [...], "q": [...]}}')
+    given = members.pop(name)
+    nested = isinstance(given, list) and bool(given) and isinstance(given[0], list)
+    rows = given if nested else [given]
+    if not all(isinstance(row, list) and len(row) == len(rows[0]) for row in rows):
+        raise InputError(f"{name} must be a list of numbers, or of equally long lists of them")
+    for frame, row in enumerate(rows):
+        if not {*map(type, row)} <= {int, float}:  # NumPy would take text, true and null
+            cell = next(at for at, value in enumerate(row) if type(value) not in (int, float))
+            raise InputError(f"{name}: frame {frame}, cell {cell} is not a finite number")
+    return np.array(given, np.float64)
+
+
+def _layout(dtype: str, shape: tuple[int, ...], asked: Asked, fortran: bool = False) -> Layout:
+    """A column is one frame, as in the library. ``cells`` cuts a flat array into frames."""
+    if len(shape) not in (1, 2) or min(shape) < 1:
+        raise InputError(f"samples must be (cells,) or (frames, cells), not {shape!s:.80}")
+    size = math.prod(shape)
+    flat = size in shape
+    cells = (asked.cells or size) if flat else shape[1]
+    if size % cells or asked.cells not in (None, cells):
+        raise InputError(f"cells is {asked.cells}, which does not fit samples shaped {shape}")
+    return Layout(dtype, size // cells, cells, fortran and not flat)
+
+
+async def off_loop(size: int, read: Callable[..., Parsed], *arguments: Any) -> Parsed:
+    """Call a reader, in a thread if its JSON is large enough to hold up other streams."""
+    return read(*arguments) if size < _QUICK_JSON else await asyncio.to_thread(read, *arguments)

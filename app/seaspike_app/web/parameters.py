@@ -1,0 +1,178 @@
+"""Reading stream names, query parameters, and what a sender says about one message."""
+
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import parse_qsl
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from seaspike import samples
+from seaspike.errors import InputError, SettingError
+from seaspike.settings import Estimator, Settings, Values, explain
+from seaspike_app.service.messages import Stamp
+from seaspike_workers.jobs import PARTS
+from seaspike_workers.queues.interface import Cursor
+
+MAX_NAME = 128
+MIN_CELLS = 8
+_YEAR_3000 = 32_503_680_000
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class _Query(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class RawQuery(_Query):
+    format: str | None = Field(
+        None, description="For raw samples, required: a SigMF datatype, such as cf32_le."
+    )
+    cells: int | None = Field(
+        None, ge=MIN_CELLS, le=2**31, description="For raw samples, required: a frame's length."
+    )
+
+    @field_validator("format")
+    @classmethod
+    def _known(cls, format: str) -> str:
+        samples.layout(format)
+        return format
+
+
+class FrameQuery(Settings, RawQuery):
+    """The parameters of the routes that detect."""
+
+
+class ShapeQuery(RawQuery):
+    method: Estimator = Field("network", description="How the K shape is estimated.")
+    values: Values | None = Settings.model_fields["values"]  # type: ignore[assignment]
+
+
+class StampQuery(_Query):
+    id: str | int | None = Field(None, description="Your name for this message.")
+    time: float | None = Field(
+        None,
+        description="When the first frame was captured: RFC 3339 with a time zone, or POSIX "
+        "seconds. Its arrival when absent.",
+    )
+    azimuth_deg: float | None = Field(
+        None, ge=-1e9, le=1e9, description="Where the antenna pointed for the first frame."
+    )
+
+    @field_validator("id", mode="plain", json_schema_input_type=str)
+    @classmethod
+    def _short(cls, id: Any) -> Any:
+        if id is not None and id_in({"id": id}) is None:
+            raise ValueError(f"give text of up to {MAX_NAME} characters, or a whole number")
+        return id
+
+    @field_validator("time", mode="plain", json_schema_input_type=str)
+    @classmethod
+    def _seconds(cls, time: Any) -> float | None:
+        if time is None:
+            return None
+        try:
+            seconds = float(time)
+        except (TypeError, ValueError):
+            moment = datetime.fromisoformat(str(time)[:64].upper())
+            if moment.tzinfo is None:
+                raise ValueError("the time zone is missing; end a time in UTC with Z") from None
+            seconds = moment.timestamp()
+        if isinstance(time, bool) or not 0 <= seconds < _YEAR_3000:
+            raise ValueError("give RFC 3339 text, or seconds since 1970, before the year 3000")
+        return seconds
+
+
+class _ResultsQuery(_Query):
+    after: str | None = Field(
+        None, pattern=r"^[0-9]{1,18}-[0-9]{1,18}$", description="The cursor to go on from."
+    )
+    include: str = Field(
+        "detections,plots", description=f"Which of {', '.join(PARTS)} to send, comma-separated."
+    )
+
+    @field_validator("include")
+    @classmethod
+    def _known(cls, include: str) -> str:
+        if not set(re.findall(r"[^, ]+", include)) <= set(PARTS):
+            raise ValueError(f"choose among {', '.join(PARTS)}")
+        return include
+
+    @property
+    def cursor(self) -> Cursor | None:
+        return Cursor(*map(int, self.after.split("-"))) if self.after else None
+
+    @property
+    def parts(self) -> list[int]:
+        return [index for index, name in enumerate(PARTS) if name in self.include]
+
+
+class RecentQuery(_ResultsQuery):
+    limit: int = Field(100, ge=1, le=10_000, description="The most results to return.")
+
+
+class FeedQuery(_ResultsQuery):
+    batch_ms: int | None = Field(None, ge=10, le=10_000)
+
+
+class Asked(NamedTuple):
+    """What a query asks for, in the forms that each message needs."""
+
+    format: str | None
+    cells: int | None
+    settings: Settings
+    settings_json: str
+
+
+def check_stream(name: str) -> str:
+    if not (0 < len(name) <= MAX_NAME and name.isprintable()):
+        raise InputError(f"a stream's name must be 1 to {MAX_NAME} printable characters")
+    return name
+
+
+def id_in(stated: Mapping[str, Any]) -> str | int | None:
+    """A message's id, if it has a usable one: even a refused message is answered by name."""
+    id = stated.get("id")
+    return id if type(id) in (str, int) and len(str(id)) <= MAX_NAME else None
+
+
+def split_query(query: bytes) -> dict[str, str]:
+    given: dict[str, str] = {}
+    for name, value in parse_qsl(query.decode("latin-1"), keep_blank_values=True):
+        if name == "include" and name in given:
+            given[name] += f",{value}"
+        elif given.setdefault(name, value) != value:
+            raise SettingError(f"{name!r:.60} is given twice, with different values")
+    return given
+
+
+def parse(model: type[Model], given: Mapping[str, Any]) -> Model:
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        raise SettingError(explain(error, model).replace("Value error, ", "")) from None
+
+
+def parse_stamp(given: Mapping[str, Any]) -> Stamp:
+    stamp = parse(StampQuery, given)
+    return Stamp(stamp.id, stamp.time, stamp.azimuth_deg)
+
+
+@lru_cache(maxsize=256)
+def parse_frame_query(*given: tuple[str, str]) -> Asked:
+    query = parse(FrameQuery, dict(given))
+    return _asked(query, query.model_dump(exclude_unset=True, exclude={"format", "cells"}))
+
+
+def parse_shape_query(*given: tuple[str, str]) -> Asked:
+    # The detector's setting for the same choice is called estimator, so take that too.
+    query = parse(ShapeQuery, {"method" if n == "estimator" else n: v for n, v in given})
+    return _asked(query, {"estimator": query.method, "values": query.values})
+
+
+def _asked(raw: RawQuery, given: dict[str, Any]) -> Asked:
+    settings = Settings.parse(given)
+    return Asked(raw.format, raw.cells, settings, settings.model_dump_json(exclude_unset=True))

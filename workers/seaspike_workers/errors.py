@@ -1,0 +1,18 @@
+"""The errors that the service adds to the library's."""
+
+from seaspike.errors import SeaspikeError
+
+
+class ServiceError(SeaspikeError):
+    """A message that the service could not answer with a result. ``code`` says why."""
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(detail)
+        self.code = code
+
+
+class QueueError(ServiceError):
+    """The queue cannot be used just now."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__("queue_unavailable", detail)

@@ -1,0 +1,111 @@
+"""The workers that an API process starts for itself: threads, or processes that it replaces."""
+
+import asyncio
+import logging
+import math
+import os
+import sys
+import time
+from contextlib import suppress
+from subprocess import PIPE
+from threading import Event, Thread
+
+from seaspike_workers.queues.local import LocalQueue, LocalSource
+
+EXPECTED_FOR_S = 10
+RESTART_DELAY_S = 0.1, 10.0  # at first, and at most
+STOP_WITHIN_S = 3
+
+log = logging.getLogger("seaspike")
+
+
+class Crew:
+    """Runs ``size`` workers for as long as ``run`` does."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.starting: dict[int, float] = {}  # since when each place has been without a worker
+        self._last_ready = -math.inf
+
+    @property
+    def expected(self) -> bool:
+        """Whether a worker should be ready so soon that frames had better wait for it."""
+        now = time.monotonic()
+        uncounted = now - self._last_ready < 1  # ready, but perhaps since the last census
+        return uncounted or any(now - since < EXPECTED_FOR_S for since in self.starting.values())
+
+    def _ready(self, place: int) -> None:
+        self.starting.pop(place, None)
+        self._last_ready = time.monotonic()
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            for place in range(self.size):
+                self.starting[place] = time.monotonic()
+                group.create_task(self._fill(place))
+
+    async def _fill(self, place: int) -> None:
+        raise NotImplementedError
+
+
+class Threads(Crew):
+    def __init__(self, size: int, queue: LocalQueue) -> None:
+        super().__init__(size)
+        self._queue = queue
+
+    async def _fill(self, place: int) -> None:
+        stop, loop = Event(), asyncio.get_running_loop()
+
+        def ready() -> None:
+            loop.call_soon_threadsafe(self._ready, place)
+
+        def run() -> None:
+            from seaspike_workers.worker import work  # slow to import, so not on the event loop
+
+            work(LocalSource(self._queue, loop), stop, ready)
+
+        thread = Thread(target=run, name=f"worker-{place}", daemon=True)
+        thread.start()
+        try:
+            await asyncio.Future()
+        finally:
+            stop.set()
+            await asyncio.to_thread(thread.join, STOP_WITHIN_S)
+
+
+class Processes(Crew):
+    def __init__(self, size: int, url: str, log_level: str) -> None:
+        super().__init__(size)
+        # In the environment, since anyone on the host can read a command line.
+        self._environment = os.environ | {"SEASPIKE_REDIS": url, "SEASPIKE_LOG_LEVEL": log_level}
+
+    async def _fill(self, place: int) -> None:
+        delay_s, longest_s = RESTART_DELAY_S
+        while True:
+            await self._run_one(place)
+            never_ready = place in self.starting
+            self.starting.setdefault(place, time.monotonic())
+            delay_s = min(2 * delay_s, longest_s) if never_ready else RESTART_DELAY_S[0]
+            await asyncio.sleep(delay_s)
+
+    async def _run_one(self, place: int) -> None:
+        child = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "seaspike_workers.process"),
+            stdin=PIPE,
+            stdout=PIPE,
+            env=self._environment,
+        )
+        assert child.stdout
+        log.info("worker started", extra={"worker_pid": child.pid})
+        try:
+            while await child.stdout.read(4096):
+                self._ready(place)
+            status = await child.wait()
+            log.warning("worker ended", extra={"worker_pid": child.pid, "status": status})
+        finally:
+            with suppress(ProcessLookupError, TimeoutError):
+                child.terminate()
+                await asyncio.wait_for(child.wait(), STOP_WITHIN_S)
+            with suppress(ProcessLookupError):
+                child.kill()
+            await child.wait()

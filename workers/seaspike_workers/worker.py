@@ -1,0 +1,109 @@
+"""The worker: takes a parcel of jobs, runs the library on each, and hands back the replies."""
+
+import logging
+from collections.abc import Callable
+from contextlib import closing
+from functools import lru_cache
+from threading import Event
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import seaspike
+from seaspike import detection, samples
+from seaspike.compiled import on_compile
+from seaspike.errors import LimitError, SeaspikeError
+from seaspike.settings import Settings
+from seaspike_workers.errors import QueueError
+from seaspike_workers.jobs import Job, Layout, Reply, cut, pack, unpack_jobs
+from seaspike_workers.queues.interface import JobSource
+
+MAX_DETECTIONS = 100_000
+RECONNECT_S = 0.25
+
+log = logging.getLogger("seaspike")
+
+
+def work(source: JobSource, stop: Event, on_ready: Callable[[], object] = lambda: None) -> None:
+    """Serve parcels until ``stop`` is set. One that has been taken is always finished."""
+    on_compile(lambda: log.info("compiling the kernels; later starts will find them cached"))
+    _warm_up()
+    connected = True
+    while not stop.is_set():
+        try:
+            with closing(source):
+                source.join()
+                connected = True
+                log.info("worker ready")
+                on_ready()
+                _serve(source, stop)
+        except QueueError as error:
+            if connected:
+                log.warning("worker waiting for the queue", extra={"reason": str(error)})
+            connected = False
+            stop.wait(RECONNECT_S)
+
+
+def _serve(source: JobSource, stop: Event) -> None:
+    while not stop.is_set():
+        if parcel := source.take():
+            source.finish(pack([_answer(job) for job in unpack_jobs(parcel)]))
+        del parcel  # or a large block would be held while the next one arrives
+
+
+def _warm_up() -> None:
+    """Compile and load all that a job can need, so that the first is as quick as any."""
+    detection.warm_up()
+    noise = np.random.default_rng(0).standard_normal(8192, np.float32).view(np.uint8).data
+    for task in ("step", "shape"):
+        _answer(Job(noise, b"", Layout("cf32_le", 1, 4096), task, "{}", preview=True))
+
+
+def _answer(job: Job) -> Reply:
+    try:
+        return _run(job)
+    except SeaspikeError as error:
+        return Reply(error=(error.code, str(error)))
+    except Exception:
+        log.exception("a job failed")
+        return Reply(error=("internal", "the worker failed on this message; see its log"))
+
+
+def _run(job: Job) -> Reply:
+    iq, settings = _as_array(job), _parse_settings(job.settings)
+    if job.task == "shape":
+        shape = seaspike.estimate_shape(iq, method=settings.estimator, values=settings.values)
+        return Reply(cut({"shape": shape, "method": settings.estimator, "samples": iq.size}))
+    if job.task == "detect":
+        found, update = detection.detect(iq, **settings.model_dump(exclude_unset=True)), b""
+        found.time, found.azimuth_deg = job.time, job.azimuth_deg
+    else:
+        found, update = detection.step(
+            bytes(job.recalled),
+            iq,
+            settings,
+            time=job.time,
+            azimuth_deg=job.azimuth_deg,
+            preview=job.preview,
+        )
+    if len(found) > MAX_DETECTIONS:
+        raise LimitError(
+            f"{len(found):,} detections are more than the {MAX_DETECTIONS:,} that one result "
+            "may hold; send fewer frames at a time, or lower pfa"
+        )
+    fields = found.to_dict()
+    if found.preview:
+        fields["preview"] = found.preview._asdict()
+    return Reply(cut(fields), update, len(found), fields["shape"])
+
+
+def _as_array(job: Job) -> NDArray[Any]:
+    format, frames, cells, fortran_order = job.layout
+    if format[0].isalpha():
+        return samples.decode(job.samples, format, cells)
+    flat = np.frombuffer(job.samples, format)
+    return flat.reshape(frames, cells, order="F" if fortran_order else "C")
+
+
+_parse_settings = lru_cache(maxsize=256)(Settings.model_validate_json)
