@@ -19,6 +19,7 @@ READ_COUNT = 256
 RECENT_RESULTS = 1024
 RECENT_BYTES = MIB
 RETRY_S = 0.25
+BEGINNING = Cursor(0, 0)  # stands for the start of whichever feed a stream has now
 
 
 class Gap(NamedTuple):
@@ -142,10 +143,14 @@ class Feeds:
         self._store, self._idle_s = store, idle_s
         self._tails: dict[str, tuple[_Tail, asyncio.Task[None]]] = {}
 
+    async def _locate(self, stream: str, after: Cursor | None) -> tuple[Cursor | None, Cursor]:
+        head = await self._store.head(stream, self._idle_s)
+        return Cursor(head.epoch, 0) if after == BEGINNING else after, head
+
     @asynccontextmanager
     async def subscribe(self, stream: str, after: Cursor | None) -> AsyncIterator[Subscription]:
         """Follow a stream from a cursor, or from now."""
-        head = await self._store.head(stream, self._idle_s)
+        after, head = await self._locate(stream, after)
         if stream not in self._tails:
             tail = _Tail(stream, head)
             self._tails[stream] = tail, asyncio.create_task(tail.follow(self._store, self._idle_s))
@@ -165,7 +170,7 @@ class Feeds:
         self, stream: str, after: Cursor | None, limit: int
     ) -> tuple[Gap | None, list[Entry], Cursor]:
         """The results after a cursor, or the newest; any gap before them; the cursor after them."""
-        head = await self._store.head(stream, self._idle_s)
+        after, head = await self._locate(stream, after)
         gap = lost_history(after, head) if after else None
         newest = Cursor(head.epoch, max(head.number - limit, 0))
         start = gap.cursor if gap else after or newest

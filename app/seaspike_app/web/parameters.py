@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from seaspike import samples
 from seaspike.errors import InputError, SettingError
 from seaspike.settings import Estimator, Settings, Values, explain
+from seaspike_app.service.feeds import BEGINNING
 from seaspike_app.service.messages import Stamp
 from seaspike_workers.jobs import PARTS
 from seaspike_workers.queues.interface import Cursor
@@ -88,7 +89,7 @@ class StampQuery(_Query):
 
 class _ResultsQuery(_Query):
     after: str | None = Field(
-        None, pattern=r"^[0-9]{1,18}-[0-9]{1,18}$", description="The cursor to go on from."
+        None, pattern=r"^(0|[0-9]{1,18}-[0-9]{1,18})$", description="The cursor to go on from, or 0 for the feed's beginning."
     )
     include: str = Field(
         "detections,plots", description=f"Which of {', '.join(PARTS)} to send, comma-separated."
@@ -103,6 +104,8 @@ class _ResultsQuery(_Query):
 
     @property
     def cursor(self) -> Cursor | None:
+        if self.after == "0":
+            return BEGINNING
         return Cursor(*map(int, self.after.split("-"))) if self.after else None
 
     @property
