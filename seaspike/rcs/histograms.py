@@ -1,4 +1,4 @@
-"""Histograms of RCS in dBsm: making them from observations, and checking those of users."""
+"""Histograms of RCS in dBsm."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,15 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaspike.compiled import kernel
+from seaspike.errors import SettingError
 
 
 @dataclass(frozen=True)
 class Bins:
-    """Equal bins over a span. The default is the paper's."""
+    """Equal bins over a span."""
 
-    low_dbsm: float = -60.0
-    high_dbsm: float = 40.0
+    low_dbsm: float
+    high_dbsm: float
     count: int = 100
+
+    def __post_init__(self) -> None:
+        if not (-np.inf < self.low_dbsm < self.high_dbsm < np.inf and self.count >= 3):
+            raise SettingError(f"cannot make {self}")
 
     def __str__(self) -> str:
         return f"{self.count} bins over {self.low_dbsm:g} to {self.high_dbsm:g} dBsm"
@@ -27,7 +32,11 @@ class Bins:
 
     def histograms(self, rcs_dbsm: NDArray[np.floating[Any]]) -> NDArray[np.int32]:
         """Count each row's observations, none NaN. Those outside the span go in the end bins."""
-        return _count(np.ascontiguousarray(rcs_dbsm), self.low_dbsm, self.high_dbsm, self.count)
+        span = float(self.low_dbsm), float(self.high_dbsm)
+        return _count(np.ascontiguousarray(rcs_dbsm), *span, self.count)
+
+
+PAPER_BINS = Bins(-60.0, 40.0)
 
 
 @kernel

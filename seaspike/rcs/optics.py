@@ -21,12 +21,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from seaspike.compiled import kernel, vector_kernel
 from seaspike.errors import LimitError, SettingError
+from seaspike.rcs.options import FREQUENCY_HZ
 from seaspike.rcs.plates import Plate
 
 Floats = NDArray[np.float64]
 
 LIGHT_M_S = 299_792_458.0
-FREQUENCY_HZ = 24e9
 MAX_RANGE_M = 1e8
 MAX_REACH_WAVELENGTHS = 20_000
 CLEARANCE_WAVELENGTHS = 10  # keeps G within 0.04%

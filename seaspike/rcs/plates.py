@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from seaspike.errors import InputError, LimitError
 
-MAX_CORNERS = 2000
+MAX_CORNERS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,8 @@ class Plate:
     """(discs, 3): x and y of each centre, and the radius."""
 
     def __add__(self, other: "Plate") -> "Plate":
+        if _overlap(self, other):
+            raise InputError("two parts of a plate overlap; draw them as one polygon")
         return Plate(np.vstack([self.edges, other.edges]), np.vstack([self.discs, other.discs]))
 
     def scaled(self, factor: float) -> "Plate":
@@ -73,6 +75,32 @@ def disc(radius_m: float, centre_m: tuple[float, float] = (0.0, 0.0)) -> Plate:
     if not (np.isfinite(row).all() and radius_m > 0):
         raise InputError("a disc needs a radius above zero and a finite centre")
     return Plate(np.empty((0, 4)), row)
+
+
+def _overlap(a: Plate, b: Plate) -> bool:
+    """Whether both cover a point of a fine grid, laid where their bounding boxes meet."""
+    low, high = np.maximum(_box(a)[0], _box(b)[0]), np.minimum(_box(a)[1], _box(b)[1])
+    if (high - low < 1e-9).any():
+        return False
+    # Irrational offsets keep the points off edges that the parts share.
+    x, y = (low + (high - low) * (np.arange(100)[:, None] + np.sqrt([0.2, 0.3])) / 100).T
+    return bool((_covers(a, x, y[:, None]) & _covers(b, x, y[:, None])).any())
+
+
+def _box(plate: Plate) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    centres, radii = plate.discs[:, :2], plate.discs[:, 2:]
+    points = np.vstack([plate.edges[:, :2], centres - radii, centres + radii])
+    return points.min(axis=0), points.max(axis=0)
+
+
+def _covers(plate: Plate, x: NDArray[np.float64], y: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Inside a polygon, a ray to the right crosses an odd number of edges."""
+    inside = np.zeros((len(y), len(x)), bool)
+    for x0, y0, x1, y1 in plate.edges[plate.edges[:, 1] != plate.edges[:, 3]]:
+        inside ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+    for x0, y0, radius in plate.discs:
+        inside |= (x - x0) ** 2 < radius**2 - (y - y0) ** 2
+    return inside
 
 
 def _cross(a: NDArray[np.float64], b: NDArray[np.float64]) -> NDArray[np.float64]:

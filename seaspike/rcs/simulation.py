@@ -3,52 +3,22 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated
+from pathlib import Path
 
 import numpy as np
 from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from seaspike.compiled import kernel
-from seaspike.errors import LimitError
+from seaspike.errors import LimitError, SettingError
 from seaspike.rcs import optics
-from seaspike.rcs.histograms import Bins
+from seaspike.rcs.histograms import PAPER_BINS, Bins
+from seaspike.rcs.options import Conditions
 from seaspike.rcs.plates import BENCHMARK_SHAPES, Plate, benchmark_plate
 
+DATASET_VERSION = 1
 MAX_WAVER_RADIANS = 400
 _VALUES_AT_ONCE = 1 << 18
-
-
-def _ordered(span: tuple[float, float]) -> tuple[float, float]:
-    if span[0] > span[1]:
-        raise ValueError("give the lower end first")
-    return span
-
-
-Span = Annotated[tuple[float, float], AfterValidator(_ordered)]
-
-
-class Conditions(BaseModel):
-    """How targets are measured. The defaults are the paper's benchmark."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    frequency_hz: float = Field(optics.FREQUENCY_HZ, gt=0, description="The radar's frequency.")
-    range_m: Span = Field((10.0, 100.0), description="Each target's range is uniform in this.")
-    angle_deg: Span = Field((0.0, 20.0), description="Its mean angle is uniform in this.")
-    waver_deg: float = Field(
-        1.0, ge=0, le=90, description="Each observation's angle is within this of the mean."
-    )
-    observations: int = Field(1000, ge=1, le=1_000_000, description="Observations of a target.")
-    noise_db: float = Field(
-        0.0, ge=0, le=100, description="Deviation of Gaussian noise on each observation."
-    )
-    offset_db: float = Field(
-        0.0, ge=0, le=100, description="Each target's calibration error is within this."
-    )
-    roll_deg: float = Field(0.0, ge=0, le=180, description="Each target's roll is within this.")
-    elevation_deg: float = Field(0.0, ge=0, le=90, description="Its elevation is within this.")
 
 
 @dataclass(frozen=True)
@@ -90,13 +60,26 @@ class Dataset:
     classes: tuple[str, ...]
     bins: Bins
 
+    def save(self, path: Path) -> None:
+        """Write an .npz file, which `classify_file` reads."""
+        with path.open("wb") as file:
+            np.savez_compressed(
+                file,
+                version=DATASET_VERSION,
+                counts=self.counts.astype(np.min_scalar_type(self.counts.max())),
+                range_m=self.range_m,
+                label=self.label,
+                classes=self.classes,
+                bin_edges_dbsm=self.bins.edges_dbsm,
+            )
+
 
 def simulate(
     per_class: int = 5000,
-    conditions: Conditions = Conditions(),  # noqa: B008
+    conditions: Conditions | None = None,
     families: Mapping[str, Family] | None = None,
     *,
-    bins: Bins = Bins(),  # noqa: B008
+    bins: Bins = PAPER_BINS,
     seed: int = 0,
     advance: Callable[[int], object] = lambda targets: None,
 ) -> Dataset:
@@ -105,7 +88,9 @@ def simulate(
     With the same seed, conditions that differ in `noise_db` or `offset_db` alone give the same
     targets and observations, so that each histogram has a noisy twin.
     """
-    families = families or benchmark_families()
+    conditions, families = conditions or Conditions(), families or benchmark_families()
+    if per_class < 1:
+        raise SettingError(f"per_class must be 1 or more, not {per_class}")
     counts, ranges = [], []
     for label, family in enumerate(families.values()):
         rng = np.random.default_rng([seed, label])
@@ -121,17 +106,19 @@ def observe(
     family: Family, targets: int, conditions: Conditions, rng: np.random.Generator
 ) -> Iterator[tuple[NDArray[np.float32], NDArray[np.float64]]]:
     """Yield (observations in dBsm by target, their ranges), a few hundred targets at a time."""
-    optics.check_geometry(family.largest, np.array(conditions.range_m), conditions.frequency_hz)
+    ranges = conditions.min_range_m, conditions.max_range_m
+    angles = conditions.min_angle_deg, conditions.max_angle_deg
+    optics.check_geometry(family.largest, np.array(ranges), conditions.frequency_hz)
     k = optics.wavenumber(conditions.frequency_hz)
     nodes, to_grid = _interpolation(_waver_radians(family.largest, conditions, k))
     errors = rng.spawn(1)[0]
     step = max(1, _VALUES_AT_ONCE // max(conditions.observations, to_grid.shape[1]))
     for start in range(0, targets, step):
         count = min(step, targets - start)
-        range_m = rng.uniform(*conditions.range_m, (count, 1))
+        range_m = rng.uniform(*ranges, (count, 1))
         radar = optics.radar_position(
             range_m,
-            rng.uniform(*conditions.angle_deg, (count, 1)) + conditions.waver_deg * nodes,
+            rng.uniform(*angles, (count, 1)) + conditions.waver_deg * nodes,
             conditions.elevation_deg * rng.uniform(-1, 1, (count, 1)),
             conditions.roll_deg * rng.uniform(-1, 1, (count, 1)),
         )
@@ -147,7 +134,7 @@ def observe(
 
 def _waver_radians(plate: Plate, conditions: Conditions, k: float) -> int:
     """The most that the phase of any point of the plate can change over the waver."""
-    nearness = conditions.range_m[0] / (conditions.range_m[0] - plate.reach_m)
+    nearness = conditions.min_range_m / (conditions.min_range_m - plate.reach_m)
     radians = int(np.ceil(2 * k * plate.reach_m * nearness * np.radians(conditions.waver_deg)))
     if radians > MAX_WAVER_RADIANS:
         raise LimitError(

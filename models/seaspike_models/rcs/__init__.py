@@ -1,0 +1,1 @@
+"""How the RCS classifiers are made and judged. Only `measured` works without torch."""

@@ -1,0 +1,91 @@
+"""Finding a model: a shipped one by its name, or a user's by its file."""
+
+import os
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from seaspike import networks
+from seaspike.errors import SettingError
+from seaspike.files.faults import reading
+from seaspike.rcs.features import MOST_OBSERVATIONS, RANGE_SPAN_M, as_shares, features
+from seaspike.rcs.histograms import PAPER_BINS
+from seaspike.rcs.learned import Learned, is_archive
+from seaspike.rcs.model import Model, Predict, softmax
+from seaspike.rcs.neighbours import Neighbours
+from seaspike.rcs.plates import BENCHMARK_SHAPES
+
+ModelChoice = Model | str | os.PathLike[str] | None
+
+
+@cache
+def _knn() -> Neighbours:
+    with np.load(networks.WEIGHTS / "rcs_knn.npz") as references:
+        return Neighbours(as_shares(references["counts"])[0], references["label"])
+
+
+def _of_plates(
+    name: str, description: str, predict: Predict, span: tuple[float, float] | None = None
+) -> Model:
+    return Model(name, description, BENCHMARK_SHAPES, PAPER_BINS, MOST_OBSERVATIONS, predict, span)
+
+
+SHIPPED = {
+    model.name: model
+    for model in (
+        _of_plates(
+            "default",
+            "Six flat plates at 24 GHz. Copes with noise, few observations, calibration error "
+            "and misalignment.",
+            lambda *histograms: softmax(networks.shipped("rcs_default")(features(*histograms))),
+            RANGE_SPAN_M,
+        ),
+        _of_plates(
+            "knn",
+            "The paper's KNN, on the same plates, clean. Its probabilities are shares of a vote.",
+            lambda shares, *_: _knn()(shares),
+        ),
+        _of_plates(
+            "ann",
+            "The paper's 5 x 30 network, on the same plates, clean.",
+            lambda shares, *_: softmax(networks.shipped("rcs_ann")(shares)),
+        ),
+    )
+}
+
+
+def load_model(choice: ModelChoice = None) -> Model:
+    """A shipped model by its name, or the file that `seaspike rcs train` wrote."""
+    if isinstance(choice, Model):
+        return choice
+    if choice is None or (isinstance(choice, str) and choice.lower() in SHIPPED):
+        return SHIPPED[(choice or "default").lower()]
+    if not isinstance(choice, str | os.PathLike) or not os.path.isfile(choice):  # noqa: PTH113
+        raise SettingError(
+            f"unknown model {str(choice)!r:.200}; choose from {', '.join(SHIPPED)}, or give the "
+            "path of a model file"
+        )
+    status = Path(choice).stat()
+    return _from_file(Path(choice), (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(maxsize=16)
+def _from_file(path: Path, stamp: tuple[int, int, int]) -> Model:
+    """The stamp makes a file that has changed a new entry of the cache."""
+    return Learned.load(path).model(path.stem)
+
+
+def load_folder(folder: Path) -> dict[str, Model]:
+    """Every model in a folder, by its file's name without the ending. Notes are passed over."""
+    with reading("model"):
+        files = [p for p in sorted(folder.iterdir()) if p.is_file() and not p.name.startswith(".")]
+        files = [path for path in files if path.suffix == ".npz" or is_archive(path)]
+    if not files:
+        raise SettingError(f"{folder} holds no model; `seaspike rcs train` makes one")
+    models: dict[str, Model] = {}
+    for path in files:
+        if path.stem in models or path.stem.lower() in SHIPPED:
+            raise SettingError(f"another model is called {path.stem!r} already; rename {path}")
+        models[path.stem] = load_model(path)
+    return models

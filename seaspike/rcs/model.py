@@ -1,0 +1,50 @@
+"""What every classifier has in common."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seaspike.rcs.histograms import Bins
+
+Predict = Callable[
+    [NDArray[np.float32], NDArray[np.float64], NDArray[np.float64]], NDArray[np.floating[Any]]
+]
+"""From histograms' (shares, observations, ranges or NaN) to each class's probability."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """A classifier of histograms. It answers with one of its classes, whatever it is shown."""
+
+    name: str
+    description: str
+    classes: tuple[str, ...]
+    bins: Bins
+    observations: int
+    """How many observations its training histograms typically had."""
+    predict: Predict
+    range_span_m: tuple[float, float] | None = None
+    """The ranges that it knows, where it uses the range."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What a client needs to use it."""
+        return {
+            "name": self.name,
+            "description": self.description,
+            "classes": self.classes,
+            "bins": self.bins.count,
+            "low_dbsm": self.bins.low_dbsm,
+            "high_dbsm": self.bins.high_dbsm,
+            "observations": self.observations,
+            "range_span_m": self.range_span_m,
+        }
+
+
+def softmax(logits: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
+    """Each row's probabilities."""
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
+    probabilities: NDArray[np.float64] = weights / weights.sum(axis=1, keepdims=True)
+    return probabilities
