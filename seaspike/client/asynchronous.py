@@ -12,7 +12,7 @@ import orjson
 from numpy.typing import ArrayLike
 
 from seaspike.client.bridges import read_in_thread
-from seaspike.client.feeds import Feed, follow, follow_all
+from seaspike.client.feeds import Feed, Results, follow_all
 from seaspike.client.link import Link, Query, stream_path
 from seaspike.client.messages import Message, Packet, Samples, pack
 from seaspike.client.problems import Result, Retries
@@ -52,7 +52,7 @@ class AsyncClient:
         *,
         window: int = WINDOW,
         **settings: Any,
-    ) -> AsyncGenerator[Result, None]:
+    ) -> Results:
         """Send frames to a stream, and yield one result for each, in order.
 
         Each item of ``frames`` is one message: a frame, a (frames, cells) block, raw bytes (give
@@ -77,7 +77,7 @@ class AsyncClient:
         *,
         after: str | None = None,
         include: Sequence[str] | str | None = None,
-    ) -> Feed:
+    ) -> Results:
         """Yield a stream's results, or every stream's, from now or from ``after`` a cursor.
 
         Where the service could not keep some, ``{"gap": ...}`` is yielded in their place.
@@ -85,23 +85,18 @@ class AsyncClient:
         """
         parts = include if include is None or isinstance(include, str) else ",".join(include)
         if stream is not None:
-            return follow(self._link, stream, after, parts, Retries(self._patience_s))
+            return Feed(self._link, stream, after, parts, Retries(self._patience_s)).follow()
         if after is not None:
             raise SettingError("a cursor belongs to one stream: name the stream")
-        listing = Retries(self._patience_s)
+        retries = Retries(self._patience_s)
 
-        async def names() -> list[str]:
-            streams = await self._call("/v1/streams", {}, retries=listing)
-            listing.reached()
-            listing.progressed()
-            return [entry["stream"] for entry in streams["streams"]]
-
-        def feed(name: str, after: str | None) -> Feed:
-            retries = Retries(self._patience_s)
+        async def live_streams() -> set[str]:
+            overview = await self._call("/v1/streams", {}, retries=retries)
             retries.reached()
-            return follow(self._link, name, after, parts, retries)
+            retries.progressed()
+            return {entry["stream"] for entry in overview["streams"]}
 
-        return follow_all(names, feed)
+        return follow_all(live_streams, lambda name, at: Feed(self._link, name, at, parts, retries))
 
     async def post(self, stream: str, iq: Message | Samples, **settings: Any) -> Result:
         """Send one message to a stream, and wait for its result."""

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
+from dataclasses import dataclass
 
 import orjson
 
@@ -12,66 +13,81 @@ from seaspike.errors import SeaspikeError
 
 OLDEST = "0"
 
-Feed = AsyncGenerator[Result, None]
+Results = AsyncGenerator[Result, None]
 
 _POLL_S = 0.5
 
 
-async def follow(
-    link: Link, stream: str, after: str | None, include: str | None, retries: Retries
-) -> Feed:
-    """A stream's results and gaps, each once, across any number of connections."""
-    path = stream_path(stream, "detections")
-    while True:
-        try:
-            async with link.socket(path, {"after": after, "include": include}) as socket:
-                retries.reached()
-                assert socket.response
-                after = after or socket.response.headers.get("Seaspike-Cursor")
-                while True:
-                    item = orjson.loads(await socket.recv(decode=False))
-                    if "error" in item:
-                        raise error_from(item["error"])
-                    retries.progressed()
-                    after = item.get("gap", item).get("cursor", after)
-                    yield item
-        except SeaspikeError as error:
-            await retries.pause(error)
+@dataclass
+class Feed:
+    """A place in one stream's feed."""
+
+    link: Link
+    stream: str
+    after: str | None
+    include: str | None
+    retries: Retries
+
+    async def follow(self) -> Results:
+        """The results and gaps from here on, each once, across any number of connections."""
+        path = stream_path(self.stream, "detections")
+        while True:
+            try:
+                query = {"after": self.after, "include": self.include}
+                async with self.link.socket(path, query) as socket:
+                    self.retries.reached()
+                    self.retries.progressed()
+                    if socket.response:  # a place to resume from before any result has come
+                        self.after = socket.response.headers.get("Seaspike-Cursor", self.after)
+                    while True:
+                        item = orjson.loads(await socket.recv(decode=False))
+                        if "error" in item:
+                            raise error_from(item["error"])
+                        cursor = item.get("gap", item)["cursor"]
+                        item.setdefault("stream", self.stream)
+                        yield item
+                        self.after = cursor
+            except SeaspikeError as error:
+                await self.retries.pause(error)
 
 
 async def follow_all(
-    names: Callable[[], Awaitable[list[str]]], feed: Callable[[str, str | None], Feed]
-) -> Feed:
-    """The feeds of all streams, merged. One that appears later is read from its first result."""
+    live_streams: Callable[[], Awaitable[set[str]]], open_feed: Callable[[str, str | None], Feed]
+) -> Results:
+    """The live streams' feeds, merged. One that appears later is read from its first result."""
     merged: asyncio.Queue[Result | Exception] = asyncio.Queue(64)
-    tasks: dict[str | None, asyncio.Task[None]] = {}
 
-    async def forward(items: Feed) -> None:
-        async with aclosing(items):
+    async def forward(feed: Feed) -> None:
+        async with aclosing(feed.follow()) as items:
             async for item in items:
                 await merged.put(item)
 
-    async def discover() -> None:
-        after = None
+    async def keep_up(group: asyncio.TaskGroup) -> None:
+        feeds: dict[str, Feed] = {}
+        tasks: dict[str, asyncio.Task[None]] = {}
+        start = None
         while True:
-            for name in await names():
-                if name not in tasks:
-                    tasks[name] = asyncio.create_task(report(forward(feed(name, after))))
-            after = OLDEST
+            live = await live_streams()
+            for name in tasks.keys() - live:
+                tasks.pop(name).cancel()
+            for name in live - tasks.keys():
+                feed = feeds.setdefault(name, open_feed(name, start))
+                tasks[name] = group.create_task(forward(feed))
+            start = OLDEST
             await asyncio.sleep(_POLL_S)
 
-    async def report(work: Awaitable[None]) -> None:
+    async def run() -> None:
         try:
-            await work
-        except Exception as error:
-            await merged.put(error)
+            async with asyncio.TaskGroup() as group:
+                await keep_up(group)
+        except ExceptionGroup as errors:
+            await merged.put(errors.exceptions[0])
 
-    tasks[None] = asyncio.create_task(report(discover()))
+    running = asyncio.create_task(run())
     try:
         while not isinstance(item := await merged.get(), Exception):
             yield item
         raise item
     finally:
-        for task in tasks.values():
-            task.cancel()
-        await asyncio.gather(*tasks.values(), return_exceptions=True)
+        running.cancel()
+        await asyncio.wait([running])

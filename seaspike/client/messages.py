@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from datetime import UTC, datetime
+from math import isfinite
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,7 +46,8 @@ def pack(message: Message | Samples, default_id: str) -> Packet:
     if (time := message.time) is not None:
         header["time"] = _format(time)
     if message.azimuth_deg is not None:
-        header["azimuth_deg"] = float(message.azimuth_deg)
+        azimuth_deg = float(message.azimuth_deg)  # JSON would turn a NaN into "not given"
+        header["azimuth_deg"] = azimuth_deg if isfinite(azimuth_deg) else str(azimuth_deg)
     return Packet(*_encode(message.iq), header)
 
 

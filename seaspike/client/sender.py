@@ -40,6 +40,7 @@ class Sender:
         self._unsent: deque[_Slot] = deque()
         self._on_wire: deque[_Slot] = deque()
         self._resend_at = 0.0
+        self._under_way = False
         self._room, self._to_send, self._to_yield = (asyncio.Event() for _ in range(3))
 
     async def results(self, packets: AsyncGenerator[Packet, None]) -> AsyncGenerator[Result, None]:
@@ -135,8 +136,8 @@ class Sender:
                 self._settle(self._on_wire.popleft(), reply)
                 continue
             error = error_from(reply["error"])
-            if isinstance(error, SettingError) or not self._on_wire:
-                raise error  # the fault is the connection's, not one message's
+            if not self._on_wire or (isinstance(error, SettingError) and not self._under_way):
+                raise error  # the fault is the call's, not one message's
             if reply["error"]["retryable"]:
                 self._send_again(self._on_wire.popleft(), self._retries.delay(error))
             else:
@@ -146,7 +147,7 @@ class Sender:
         if "error" in answer:
             answer = Refusal(answer)
             log.warning("%s was refused: %s", slot.packet.header["id"], answer["error"]["detail"])
-        slot.answer = answer
+        slot.answer, self._under_way = answer, True
         self._retries.progressed()
         self._to_yield.set()
         if self._unsent:

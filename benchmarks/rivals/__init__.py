@@ -1,0 +1,1 @@
+"""The same detector behind the serving stacks that people would otherwise reach for."""
