@@ -1,59 +1,43 @@
-"""Detection: one pure step, and the calls that loop over it."""
+"""The calls that detect: on an array, on a long recording, and on a stream."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
+from math import isfinite
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from seaspike.errors import InputError
-from seaspike.frames import as_frames
+from seaspike.errors import SettingError
+from seaspike.frames import as_block
 from seaspike.memory import Memory
-from seaspike.results import Detections, Preview, Zone
+from seaspike.pieces import cores, map_on_cores, rebatch
+from seaspike.results import Detections
 from seaspike.settings import Settings
+from seaspike.stepping import step, work
 
-
-def thresholds(iq: ArrayLike, **settings: Any) -> NDArray[np.float64]:
-    """Every cell's threshold, in the input's power units: cell averaging in Gaussian noise."""
-    given = Settings.parse(settings)
-    power = np.abs(as_frames(iq, given.values)).astype(np.float64) ** 2
-    if power.shape[1] < 8:
-        raise InputError(f"a frame needs at least 8 cells, not {power.shape[1]}")
-    taps = np.r_[np.ones(32), np.zeros(5), np.ones(32)]
-    count = np.convolve(np.ones(power.shape[1]), taps)[34:-34]
-    total = np.array([np.convolve(row, taps)[34:-34] for row in power])
-    return np.reshape(total * (given.pfa ** (-1 / count) - 1), np.shape(iq))
-
-
-def step(
-    recalled: bytes,
-    iq: ArrayLike,
-    settings: Settings,
-    *,
-    time: float | None = None,
-    azimuth_deg: float | None = None,
-    preview: bool = False,
-) -> tuple[Detections, bytes]:
-    """Detect in frames, given ``Memory.recall``; return the result and the memory's update."""
-    power = np.abs(as_frames(iq, settings.values)).astype(np.float64) ** 2
-    limit = thresholds(iq, **settings.model_dump()).reshape(power.shape)
-    frame, cell = np.nonzero(power > limit)
-    frames, cells = power.shape
-    zones = [Zone(0, cells - 1, settings.shape or 100.0)] if power.any() else []
-    found = Detections(frame, cell, power[frame, cell], limit[frame, cell], frames, cells, zones,
-                       settings, not recalled, time, azimuth_deg)  # fmt: skip
-    if preview:
-        every = -(-cells // 512)
-        rows = (10 * np.log10(x[-1, ::every] + 1e-30).round(1) for x in (power, limit))
-        found.preview = Preview(every, *(row.tolist() for row in rows))
-    return found, b"seen"
+__all__ = ["Detector", "detect", "detect_pieces", "step", "thresholds", "warm_up"]
 
 
 def detect(iq: ArrayLike, **settings: Any) -> Detections:
-    """Find targets in (cells,) or (frames, cells) samples."""
-    found = step(b"", iq, Settings.parse(settings))[0]
-    found.warming_up = False
-    return found
+    """Find the cells of (cells,) or (frames, cells) samples that stand out from the clutter.
+
+    Each cell of clutter is reported with probability ``pfa``, whatever the gain and the sea.
+    The keywords are the fields of ``Settings``; none needs tuning. The cost is a few nanoseconds
+    a cell, and large blocks use every core.
+    """
+    return step(b"", iq, Settings.parse(settings))[0]
+
+
+def thresholds(iq: ArrayLike, **settings: Any) -> NDArray[np.float64]:
+    """Every cell's threshold in ``detect``, in the input's power units; infinite where blanked.
+
+    Where the samples have a DC offset, powers are measured from it.
+    """
+    block = as_block(iq)
+    limits = np.full(block.shape, np.inf)
+    work(block, Settings.parse(settings), [], thresholds=limits)
+    return limits.reshape(np.shape(iq))
 
 
 def detect_pieces(chunks: Iterable[NDArray[Any]], settings: Settings) -> Iterator[Detections]:
@@ -61,16 +45,29 @@ def detect_pieces(chunks: Iterable[NDArray[Any]], settings: Settings) -> Iterato
 
     ``concatenate`` of what this yields equals ``detect`` of the whole input.
     """
-    yield detect(np.concatenate(list(chunks)), **settings.model_dump())
 
+    def numbered() -> Iterator[tuple[int, NDArray[Any]]]:
+        first = 0
+        for piece in rebatch(chunks):
+            yield first, as_block(piece)
+            first += len(piece)
 
-def warm_up() -> None:
-    """Compile or load every kernel and network that detection can need."""
-    detect(np.r_[1e3j, np.ones(99)]).to_dict()
+    def detect_piece(item: tuple[int, NDArray[Any]]) -> Detections:
+        first, piece = item
+        turned = settings.azimuth_step_deg * first if settings.azimuth_step_deg else None
+        places, powers, zones, *_ = work(piece, settings, [], turned, first_frame=first)
+        return Detections(*places, *powers, *piece.shape, zones, settings)
+
+    pieces = numbered()
+    while batch := list(islice(pieces, 2 * cores())):
+        yield from map_on_cores(detect_piece, batch)
 
 
 class Detector:
-    """``detect``, remembering the clutter between calls."""
+    """``detect`` for a stream: it remembers the clutter, so that single frames do as well as blocks.
+
+    Takes the keywords of ``detect``. Results have ``warming_up`` set until enough has been seen.
+    """
 
     def __init__(self, **settings: Any) -> None:
         self.settings = Settings.parse(settings)
@@ -79,8 +76,19 @@ class Detector:
     def process(
         self, iq: ArrayLike, *, time: float | None = None, azimuth_deg: float | None = None
     ) -> Detections:
-        """Detect in the stream's next frame or frames."""
-        recalled = self.memory.recall(self.settings, len(np.atleast_2d(iq)), azimuth_deg)
-        found, update = step(recalled, iq, self.settings, time=time, azimuth_deg=azimuth_deg)
-        self.memory = self.memory.merged(update)
+        """Detect in the next frame or frames, the first of which has this time and azimuth."""
+        if not (isfinite(time or 0) and isfinite(azimuth_deg or 0)):
+            raise SettingError(f"time and azimuth_deg must be finite, not {time} and {azimuth_deg}")
+        block = as_block(iq)
+        memory, recalled = self.memory.recall(self.settings, *block.shape, azimuth_deg)
+        found, update = step(recalled, block, self.settings, time=time, azimuth_deg=azimuth_deg)
+        self.memory = memory.merged(update)
         return found
+
+
+def warm_up() -> None:
+    """Compile or load every kernel and network that detection can need."""
+    frame = np.random.default_rng(0).standard_normal(256).view(complex)
+    frame[0] = 100
+    for settings in {}, {"estimator": "mom12"}:
+        detect(frame, **settings).to_dict()

@@ -1,5 +1,6 @@
 """Checking samples, and bringing them to the one form that the kernels take."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,23 +14,71 @@ Frames = NDArray[np.complex64]
 
 def as_block(iq: ArrayLike) -> NDArray[Any]:
     """View numbers as (frames, cells), without a copy. A column is one frame."""
-    block = np.asarray(iq)
-    if block.dtype.kind not in "iufc" or block.ndim not in (1, 2) or not block.size:
+    try:
+        block = np.asarray(iq)
+    except ValueError:
+        raise InputError("the frames differ in length") from None
+    if block.dtype.kind not in "iufc":
+        raise InputError(f"samples must be numbers, not {block.dtype}")
+    if block.ndim not in (1, 2):
         raise InputError(f"samples must be (cells,) or (frames, cells), not {block.shape}")
+    if not block.size:
+        raise InputError(f"there are no samples: the array is empty, with shape {block.shape}")
     return block.reshape(1, -1) if block.ndim == 1 or block.shape[1] == 1 else block
 
 
 def as_frames(iq: ArrayLike, values: Values | None = None) -> Frames:
-    """C-ordered complex64 (frames, cells), with every sample finite."""
+    """Read-only, C-ordered complex64 (frames, cells), with every sample finite."""
     block = as_block(iq)
-    if block.dtype.kind != "c":
-        if values is None:
-            raise SettingError("real-valued samples need values: power, amplitude or db")
-        block = block.astype(np.float64)
-        block = {"power": np.sqrt, "amplitude": np.abs, "db": lambda x: 10 ** (x / 20)}[values](
-            block
+    frames = convert(block, values)
+    if not np.isfinite(frames.view(np.float32)).all():
+        raise bad_sample(block, values)
+    return frames
+
+
+def convert(block: NDArray[Any], values: Values | None) -> Frames:
+    """``as_frames`` without the search for bad samples, which become NaN or infinite."""
+    if block.dtype != np.complex64 or not block.flags.carray:
+        with np.errstate(all="ignore"):
+            if block.dtype.kind != "c":
+                block = _amplitude(block, values).astype(np.float32) * _phases(block.shape[1])
+            block = np.require(block, np.complex64, "CA")
+    frames = block.view()
+    frames.flags.writeable = False  # kernels would be compiled again for writeable arrays
+    return frames
+
+
+def bad_sample(block: NDArray[Any], values: Values | None, first_frame: int = 0) -> InputError:
+    """The error that names the first sample which cannot be used."""
+    for frame, row in enumerate(block):
+        for cell in np.flatnonzero(~np.isfinite(convert(row[None], values)[0])):
+            if not np.isfinite(row[cell]):
+                fault = "samples must be finite"
+            elif row[cell].real < 0 and values in ("power", "amplitude"):
+                fault = f"{values} cannot be negative"
+            else:
+                fault = "that is beyond the range of single precision"
+            return InputError(f"frame {first_frame + frame}, cell {cell} is {row[cell]}: {fault}")
+    return InputError("the samples span more than 300 dB; check their format and byte order")
+
+
+def _amplitude(block: NDArray[Any], values: Values | None) -> NDArray[np.float64]:
+    if values is None:
+        raise SettingError(
+            "these samples are real, not I/Q: set values to power, amplitude or db, "
+            "whichever they hold"
         )
-    if not np.isfinite(block).all():
-        frame, cell = np.argwhere(~np.isfinite(block))[0]
-        raise InputError(f"frame {frame}, cell {cell} is not a finite number")
-    return np.ascontiguousarray(block, np.complex64)
+    real = block.astype(np.float64)
+    if values == "db":
+        return np.where(real > -np.inf, np.exp(real * (np.log(10) / 20)), np.nan)
+    return np.sqrt(real) if values == "power" else np.where(real < 0, np.nan, real)
+
+
+@lru_cache(maxsize=4)
+def _phases(cells: int) -> Frames:
+    """Clutter's phase is uniform, so a made-up one lets real values share the I/Q calibration.
+
+    The far half mirrors the near half, so that a reversed frame gives reversed detections.
+    """
+    angles = np.random.default_rng(0).uniform(0, np.pi, cells)
+    return np.exp(2j * (angles - angles[::-1])).astype(np.complex64)

@@ -1,6 +1,6 @@
 """What a detector returns, and its form on the wire."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -139,14 +139,10 @@ class Detections:
 
 
 def concatenate(pieces: Sequence[Detections]) -> Detections:
-    """Join the results of consecutive pieces of one input. A zone's shape is its median."""
+    """Join the results of consecutive pieces of one input."""
     if len(pieces) == 1:
         return pieces[0]
     starts = np.cumsum([0, *(piece.frames for piece in pieces)])
-    shapes: dict[tuple[int, int], list[float]] = {}
-    for piece in pieces:
-        for first, last, shape in piece.zones:
-            shapes.setdefault((first, last), []).append(shape)
     return replace(
         pieces[0],
         frame=np.concatenate([p.frame + at for p, at in zip(pieces, starts, strict=False)]),
@@ -154,10 +150,19 @@ def concatenate(pieces: Sequence[Detections]) -> Detections:
         power=np.concatenate([piece.power for piece in pieces]),
         threshold=np.concatenate([piece.threshold for piece in pieces]),
         frames=int(starts[-1]),
-        zones=[Zone(*span, median(found)) for span, found in sorted(shapes.items())],
+        zones=median_zones(piece.zones for piece in pieces),
         warming_up=any(piece.warming_up for piece in pieces),
         preview=pieces[-1].preview,
     )
+
+
+def median_zones(estimates: Iterable[Sequence[Zone]]) -> list[Zone]:
+    """Each zone that occurs, in order of range, with the median of its shapes."""
+    shapes: dict[tuple[int, int], list[float]] = {}
+    for zones in estimates:
+        for first, last, shape in zones:
+            shapes.setdefault((first, last), []).append(shape)
+    return [Zone(*span, median(found)) for span, found in sorted(shapes.items())]
 
 
 def format_time(seconds: float) -> str:

@@ -40,7 +40,7 @@ class Settings(BaseModel):
         description="DBSCAN's radius, in units of the local clutter's rms amplitude.",
     )
     min_pts: int = Field(
-        4, ge=1, le=512, description="Points within eps, itself included, that make a core point."
+        4, ge=1, le=64, description="Points within eps, itself included, that make a core point."
     )
     rank: int | None = Field(
         None, ge=1, le=512, description="For os: the cell to take, from 1. Unset means 60 of 64."
@@ -72,8 +72,7 @@ class Settings(BaseModel):
         10.0,
         ge=0.01,
         le=3600,
-        description="Seconds of sea that a stream remembers. Frames count as 1 ms apart unless "
-        "prf_hz is given.",
+        description="Seconds of sea that a stream remembers, when prf_hz is given.",
     )
 
     @model_validator(mode="after")

@@ -22,12 +22,12 @@ Real = NDArray[np.float64]
 SIMULATED_CELLS = 2**19
 KNOT_STEP = 0.2  # of spikiness, in which log(alpha) is nearly straight
 LOG_STEP = 0.01  # of the grids of log(Z) and log(power)
-LOG_POWERS = np.arange(-40, 10, 10 * LOG_STEP)
+LOG_POWERS = np.arange(-40, 10, 4 * LOG_STEP)
 
 # False alarms come from windows that happen to be quiet, and at low pfa from very rare ones. So
 # each half window is drawn this many standard deviations low, this often, and weighted back.
-TILTS = np.array([0.0, 1, 2, 3.5, 6, 10])
-TILT_SHARES = np.array([0.5, 0.2, 0.12, 0.08, 0.05, 0.05])
+TILTS = np.array([0.0, 1, 2, 3, 4.5, 6.5, 9, 12])
+TILT_SHARES = np.array([0.35, 0.2, 0.15, 0.1, 0.05, 0.05, 0.05, 0.05])
 
 
 def threshold_factor(shape: float, pfa: float, method: str = "dbscan", **settings: Any) -> float:

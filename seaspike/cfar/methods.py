@@ -49,6 +49,17 @@ def _smallest(power: Floats, rank: int) -> float32:
 
 
 @inner_kernel
+def surely_under(window: Window, held: Floats, level: float32) -> bool:
+    """True only if ``level`` is under Z. For os that takes a count, where Z itself takes many."""
+    if window.method != OS:
+        return False
+    limit, below = level * float32(1.0001), ZERO
+    for j in range(window.size):
+        below += dbscan.ONE if held[2, j] <= limit else ZERO
+    return bool(below < window.keep)
+
+
+@inner_kernel
 def window_level(window: Window, held: Floats) -> float32:
     """Z for the points in ``held``."""
     if window.method == DBSCAN:

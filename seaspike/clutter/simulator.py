@@ -67,7 +67,7 @@ class Sea:
         """Draw a (frames, cells) block."""
         rng, size = np.random.default_rng(seed), (frames, cells)
         clutter = self.clutter_power(cells)
-        block = np.sqrt(clutter * self.draw_texture(rng, size)) * _correlate(
+        block = np.sqrt(clutter * self.draw_texture(rng, size)) * correlate(
             self._receive(speckle(rng, size)), self.speckle_frames, axis=0
         )
         if self.noise_power:
@@ -84,8 +84,8 @@ class Sea:
 
     def draw_texture(self, rng: Generator, size: Size) -> Real:
         """Draw the unit-mean local power of the clutter."""
-        scores = _correlate(rng.standard_normal(size), self.swell_cells, axis=1)
-        scores = _correlate(scores, self.texture_frames, axis=0)
+        scores = correlate(rng.standard_normal(size), self.swell_cells, axis=1)
+        scores = correlate(scores, self.texture_frames, axis=0)
         return np.exp(np.interp(scores, _SCORES, np.log(self.texture_at(_SCORES) + 1e-300)))
 
     def texture_at(self, scores: Real) -> Real:
@@ -112,7 +112,7 @@ def speckle(rng: Generator, size: Size) -> NDArray[np.complex128]:
     return (rng.standard_normal((*size, 2)) * np.sqrt(0.5)).view(np.complex128)[..., 0]
 
 
-def _correlate(white: NDArray[np.inexact], length: float, axis: int) -> NDArray[np.inexact]:
+def correlate(white: NDArray[np.inexact], length: float, axis: int) -> NDArray[np.inexact]:
     """A stationary first-order process of unit variance along one axis."""
     if not length:
         return white

@@ -1,0 +1,68 @@
+"""Random laws for the clutter's texture, as quantiles at standard normal scores."""
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from seaspike.clutter.simulator import Sea
+
+Real = NDArray[np.float64]
+
+SCORES = np.linspace(-7, 7, 1793)
+DENSITY = np.exp(-(SCORES**2) / 2) / np.exp(-(SCORES**2) / 2).sum()
+NONE = np.ones_like(SCORES)
+_COARSE = SCORES[::32]
+
+
+def log_uniform(rng: Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def cell_texture(rng: Generator) -> Real:
+    """A law for texture that is independent from cell to cell: mostly K, often heavier."""
+    kind = rng.random()
+    if kind < 0.08:
+        return NONE
+    if kind < 0.62:
+        return _named(Sea(log_uniform(rng, 0.07, 50)))
+    if kind < 0.71:
+        return _unit_mean(rng.uniform(0.3, 1.6) * SCORES)
+    if kind < 0.78:
+        return _named(Sea(log_uniform(rng, 0.3, 10), "inverse_gamma"))
+    return _spiky(rng)
+
+
+def swell_texture(rng: Generator) -> Real:
+    """A law for texture that is correlated along range."""
+    if rng.random() < 0.7:
+        return _named(Sea(log_uniform(rng, 0.5, 15)))
+    return _unit_mean(rng.uniform(0.25, 1.1) * SCORES)
+
+
+def _spiky(rng: Generator) -> Real:
+    """A free-form law: a log-normal body that bends, sea spikes above it, and a tail that ends.
+
+    The rougher the body, the further the spikes may stand out, as breaking waves make both.
+    """
+    body = rng.uniform(0.5, 1.7)
+    bends = body * np.exp(rng.normal(0, 0.3, 3))
+    slope = np.interp(SCORES, [-2, 0, 2, 3.6], [*bends, rng.uniform(0.2, 0.8)])
+    spikes = 1 + np.tanh((SCORES - rng.uniform(1.6, 3.1)) / rng.uniform(0.35, 0.9))
+    height = rng.uniform(0, min(body, 1.0)) * (rng.random() < 0.7)
+    return _unit_mean(np.cumsum(slope) * (SCORES[1] - SCORES[0]) + height * spikes)
+
+
+def _named(sea: Sea) -> Real:
+    return _unit_mean(np.interp(SCORES, _COARSE, np.log(sea.texture_at(_COARSE) + 1e-30)))
+
+
+def _unit_mean(log_texture: Real) -> Real:
+    texture = np.exp(log_texture)
+    scaled: Real = texture / (DENSITY @ texture)
+    return scaled
+
+
+def rare_power(texture: Real) -> float:
+    """Roughly the power that clutter with this texture exceeds once in ten thousand cells."""
+    scores = slice(len(SCORES) // 2, len(SCORES) * 3 // 4)
+    return float(np.max(texture[scores] * (7.3 - SCORES[scores] ** 2 / 2)) * 1.2)

@@ -1,0 +1,84 @@
+"""Training the detector's network on simulated scenes."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from seaspike.clutter.factors import FEATURES, LEVELS_AT, OUTPUTS, WEIGHTS
+from seaspike_models.detector.labels import Examples, examples
+from seaspike_models.detector.scenes import Scenes
+from seaspike_models.export import export
+from seaspike_models.fitting import fit
+from seaspike_models.report import progress
+
+SCENES, EPOCHS = 160_000, 40
+WIDTH = 160
+# The lowest rates are extrapolated far, and their large errors would drown the others.
+PFA_WEIGHTS = torch.tensor([1, 1, 1, 1, 0.7, 0.3, 0.15, 0.1] * len(WEIGHTS))
+
+
+class FactorNetwork(nn.Module):
+    """Standardised inputs, three hidden layers, and a linear path beside them."""
+
+    centre: Tensor
+    spread: Tensor
+
+    def __init__(self, inputs: Tensor, typical: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("centre", inputs.mean(0))
+        self.register_buffer("spread", inputs.std(0) + 1e-3)
+        self.first = nn.Sequential(nn.Linear(FEATURES, WIDTH), nn.SiLU())
+        self.rest = nn.Sequential(
+            nn.Linear(WIDTH, WIDTH), nn.SiLU(), nn.Linear(WIDTH, WIDTH), nn.SiLU()
+        )
+        self.last = nn.Linear(FEATURES + WIDTH, OUTPUTS)
+        with torch.no_grad():
+            self.last.weight.mul_(0.1)
+            self.last.bias.copy_(typical)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        scaled = ((inputs - self.centre) / self.spread).clamp(-8, 8)
+        hidden = self.first(scaled)
+        outputs: Tensor = self.last(torch.cat([scaled, hidden + self.rest(hidden)], 1))
+        return outputs
+
+
+def loss(
+    outputs: Tensor, log_factors: Tensor, slopes: Tensor, log_levels: Tensor, spikiness: Tensor
+) -> Tensor:
+    """Least when the false alarm rate, averaged over the seas that look alike, is the one asked.
+
+    With r the rate over the request, r - log(r) is least at a mean r of 1. Past 7 times the
+    request it goes on straight, so that no freak scene can raise every threshold.
+    """
+    log_ratio = slopes * (log_factors - outputs[:, :LEVELS_AT])
+    capped = log_ratio.clamp(max=2)
+    rate = capped.exp() * (1 + log_ratio - capped) - log_ratio - 1
+    level = nn.functional.smooth_l1_loss(outputs[:, LEVELS_AT:-1], log_levels, beta=0.3)
+    shape = nn.functional.smooth_l1_loss(outputs[:, -1], spikiness, beta=0.05)
+    return (rate * PFA_WEIGHTS).mean() + 2 * level + 0.5 * shape
+
+
+def simulate(scenes: int, seed: int) -> Examples:
+    rng = np.random.default_rng(seed)
+    source = Scenes(rng)
+    labelled = (examples(source.draw(), rng) for _ in progress(range(scenes), "Simulating seas"))
+    return Examples(*map(np.concatenate, zip(*filter(None, labelled), strict=True)))
+
+
+def fit_network(data: Examples, epochs: int, seed: int) -> FactorNetwork:
+    tensors = [torch.from_numpy(column) for column in data]
+    inputs, log_factors, _, log_levels, spikiness = tensors
+    torch.manual_seed(seed)
+    typical = torch.cat([log_factors, log_levels, spikiness[:, None]], 1).median(0).values
+    network = FactorNetwork(inputs, typical)
+    fit(network, loss, tensors, epochs=epochs, seed=seed, batch_size=512, weight_decay=0.03)
+    return network
+
+
+def train(out: Path, seed: int, quick: bool) -> None:
+    """Write ``out/detector.onnx``."""
+    data = simulate(300 if quick else SCENES, seed)
+    export(fit_network(data, 3 if quick else EPOCHS, seed), FEATURES, out / "detector.onnx")

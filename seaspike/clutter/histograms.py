@@ -1,0 +1,154 @@
+"""Histograms of flattened clutter, zone by zone, and what is read from them.
+
+Each zone has three: of a cell's POWER, of its RATIO to a capped mean of its reference window,
+and of that mean's square, its LEVEL. Tiles that hold an object are counted apart from the sea.
+Bins are the top bits of a float32, four to an octave.
+"""
+
+import numpy as np
+from numpy import float32, int32
+
+from seaspike.cfar.sums import Sums, sum_halves
+from seaspike.cfar.window import Window
+from seaspike.clutter.flatten import Surveyed, flatten, new_flat
+from seaspike.clutter.model import BINS, IS_OBJECT, LEVEL, POWER, RATIO, Grid
+from seaspike.compiled import Floats, Indices, inner_kernel, kernel
+
+FIRST_BIN = int(float32(2.0**-10).view(int32)) >> 21
+EDGES = ((FIRST_BIN + np.arange(BINS + 1, dtype=int32)) << 21).view(float32)
+LOG_EDGES = np.log(EDGES)
+MIDDLES = np.sqrt(EDGES[1:] * EDGES[:-1])
+
+CAP, STEPS = 16, 4096  # of a power in a window's mean, and the steps in each unit of it
+CENSOR = 50  # times the mean: stronger cells are no part of a zone's mean power
+FEWEST = 32  # a zone with fewer cells of sea borrows the whole frame's
+
+TAILS = np.array([0.85, 0.7, 0.5, 0.33, 0.2, 0.11, 0.06, 0.03, 0.015, 7e-3, 3e-3, 1e-3, 3e-4, 1e-4])
+LEVEL_TAILS = np.array([0.995, 0.97, 0.8, 0.5, 0.2, 0.03, 0.005])
+SUMMARY = 4 * len(TAILS) + 2 * len(LEVEL_TAILS) + 3
+
+
+@kernel
+def count_cells(
+    surveyed: Surveyed, rows: Indices, grid: Grid, profile: Floats, window: Window, out: Floats
+) -> None:
+    """Add the frames in ``rows`` to a tally's histograms."""
+    cells = surveyed.frames.shape[1]
+    flat = new_flat(grid, profile, np.full(len(out), 1, float32))
+    sums, counts = np.empty((3, cells + 1), int32), np.zeros(out.shape, int32)
+    for row in rows:
+        size = flatten(surveyed, row, grid, profile, flat)
+        room = min(window.size, (size - 2 * window.guard - 1) // 2 * 2)
+        if room < 2:
+            continue
+        fitted = Window(window.method, room, window.guard, window.eps, window.min_pts, room)
+        _bin(fitted, flat.points[2, :size], sums)
+        for zone in range(len(out)):
+            for tile in range(grid.zone_edges[zone], grid.zone_edges[zone + 1]):
+                kind = int(profile[IS_OBJECT, tile])
+                _count(sums, flat.edges[tile], flat.edges[tile + 1], counts[zone, kind])
+    total, added = out.reshape(-1), counts.reshape(-1)
+    for j in range(len(total)):
+        total[j] += added[j]
+
+
+@inner_kernel
+def _bin_of(value: float32) -> int32:
+    index = int32(int32(float32(value).view(int32) >> 21) - FIRST_BIN)
+    return min(max(index, int32(0)), int32(BINS - 1))
+
+
+@inner_kernel
+def _bin(window: Window, power: Floats, sums: Sums) -> None:
+    """Leave each cell's three bin numbers in the rows of ``sums``."""
+    for j in range(len(power)):
+        sums[0, j] = int32((power[j] if power[j] < CAP else float32(CAP)) * float32(STEPS))
+    sum_halves(window, sums, len(power))
+    per_step = float32(1 / (STEPS * window.size))
+    for j in range(len(power)):
+        level = float32(int32(sums[1, j] + sums[2, j] + 1)) * per_step
+        sums[POWER, j] = _bin_of(power[j])
+        sums[RATIO, j] = _bin_of(power[j] / level)
+        sums[LEVEL, j] = _bin_of(level * level)
+
+
+@inner_kernel
+def _count(bins: Sums, start: int, stop: int, counts: Sums) -> None:
+    for j in range(np.uintp(start), np.uintp(stop)):
+        counts[POWER, np.uint32(bins[POWER, j])] += 1
+        counts[RATIO, np.uint32(bins[RATIO, j])] += 1
+    if stop > start:  # a window's mean hardly changes within a tile
+        counts[LEVEL, bins[LEVEL, (start + stop) // 2]] += stop - start
+
+
+@kernel
+def summarise(histograms: Floats) -> Floats:
+    """A row of SUMMARY numbers for each zone, and a last row for the whole frame.
+
+    They are the log mean power, the log count of sea cells, the share of cells in objects, and
+    log quantiles: of the sea alone, then of sea and objects together.
+    """
+    zones = len(histograms)
+    whole, both = np.zeros((2, 3, BINS), float32), np.empty((3, BINS), float32)
+    for zone in range(zones):
+        _add(whole.reshape(-1), histograms[zone].reshape(-1), whole.reshape(-1))
+    out = np.empty((zones + 1, SUMMARY), float32)
+    for zone in range(zones + 1):
+        counts = whole
+        if zone < zones and _total(histograms[zone, 0, POWER]) >= FEWEST:
+            counts = histograms[zone]
+        _add(counts[0].reshape(-1), counts[1].reshape(-1), both.reshape(-1))
+        sea = counts[0] if _total(counts[0, POWER]) > 0 else both
+        row, log_unit = out[zone], np.log(_censored_mean(sea[POWER]))
+        row[0], row[1] = log_unit, np.log(_total(sea[POWER]) + 1)
+        row[2] = np.sqrt(_total(counts[1, POWER]) / (_total(both[POWER]) + 1))
+        at = 3
+        for part in sea, both:
+            for kind in range(3):
+                tails = LEVEL_TAILS if kind == LEVEL else TAILS
+                less = 0.0 if kind == RATIO else log_unit * (2 if kind == LEVEL else 1)
+                _quantiles(part[kind], tails, less, row[at:])
+                at += len(tails)
+    return out
+
+
+@inner_kernel
+def _add(first: Floats, second: Floats, out: Floats) -> None:
+    for j in range(len(out)):
+        out[j] = first[j] + second[j]
+
+
+@inner_kernel
+def _total(counts: Floats) -> float:
+    total = float32(0)
+    for j in range(BINS):
+        total += counts[j]
+    return float(total)
+
+
+@inner_kernel
+def _censored_mean(counts: Floats) -> float:
+    """Take in cells from the weakest up, until the next is CENSOR times the mean so far."""
+    half, cells, power = _total(counts) / 2, 1e-9, 1e-9
+    for j in range(BINS):
+        limit = CENSOR * max(power / cells, 0.1) if cells > half else np.inf
+        share = min(max((limit - EDGES[j]) / (EDGES[j + 1] - EDGES[j]), 0.0), 1.0)
+        cells += share * counts[j]
+        power += share * counts[j] * MIDDLES[j]
+    return power / cells
+
+
+@inner_kernel
+def _quantiles(counts: Floats, tails: Floats, less: float, out: Floats) -> None:
+    """The log values exceeded with these falling chances, as far out as the cells reach."""
+    total, j, beyond = _total(counts), BINS - 1, 0.0
+    for i in range(len(tails) - 1, -1, -1):
+        wanted = max(tails[i] * total, min(0.5, total / 2))
+        while j and beyond + counts[j] < wanted:
+            beyond += counts[j]
+            j -= 1
+        # The survival function is nearly straight on a log scale; 0.3 keeps the last bin finite.
+        within = beyond + counts[j] + 0.3
+        share = np.log(within / (wanted + 0.3)) / np.log(within / (beyond + 0.3) + 1e-9)
+        share = min(max(share, 0.0), 1.0)
+        out[i] = LOG_EDGES[j] + share * (LOG_EDGES[j + 1] - LOG_EDGES[j]) - less

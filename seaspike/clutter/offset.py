@@ -1,0 +1,59 @@
+"""The receiver's DC offset: the centre of the clutter in the I/Q plane."""
+
+import numpy as np
+from numpy import float32
+
+from seaspike.compiled import Floats, inner_kernel, kernel
+from seaspike.frames import Frames
+
+
+@kernel
+def find_centre(frames: Frames) -> tuple[complex, float, int]:
+    """The spatial median of some samples, their spread about it, and their number.
+
+    Unlike a mean it ignores targets, and it leans on the quietest cells.
+    """
+    count, cells = frames.shape
+    wanted = min(max(256, frames.size // 64), 2048)
+    rows = min(count, max(16, wanted // cells))
+    pairs = min(cells // 2, wanted // rows // 2)
+    sample, size = np.empty((2, 2 * rows * pairs), float32), 0
+    stride = cells // 2 / pairs
+    for row in range(rows):
+        frame = frames[row * count // rows]
+        for pair in range(pairs):
+            cell = int((pair + 0.5) * stride)
+            for value in frame[cell], frame[cells - 1 - cell]:  # the same if the frame is reversed
+                sample[0, size], sample[1, size] = value.real, value.imag
+                size += value != 0
+    if not size:
+        return 0j, 0.0, 0
+    centre, spread = _spatial_median(sample[0, :size], sample[1, :size])
+    return centre, spread, size
+
+
+@inner_kernel
+def _spatial_median(x: Floats, y: Floats) -> tuple[complex, float]:
+    """Weiszfeld's iteration, with weights capped so that it cannot stick to one ADC level."""
+    centre_x = centre_y = spread = float32(0)
+    for j in range(len(x)):
+        spread += (abs(x[j]) + abs(y[j])) / float32(len(x))
+    for _ in range(10):
+        scale = float32(1) / spread
+        move_x = move_y = weights = float32(0)
+        for j in range(len(x)):
+            dx, dy = (x[j] - centre_x) * scale, (y[j] - centre_y) * scale
+            weight = float32(1) / np.sqrt(dx * dx + dy * dy + float32(0.1))
+            move_x += weight * dx
+            move_y += weight * dy
+            weights += weight
+        centre_x += spread * move_x / weights
+        centre_y += spread * move_y / weights
+        spread *= float32(len(x)) / weights
+    return complex(centre_x, centre_y), float(spread)
+
+
+def choose_offset(centre: complex, spread: float, samples: float, assumed: complex) -> complex:
+    """The centre where it is surely not the assumed offset, and far enough from it to matter."""
+    doubt = max(50 / samples, 0.02) ** 0.5 * spread if samples else np.inf
+    return centre if abs(centre - assumed) > doubt else assumed

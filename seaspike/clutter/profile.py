@@ -1,0 +1,181 @@
+"""The clutter's level along range, fitted to tile amplitudes pooled over frames.
+
+A running median, wider than a ship, finds the sea and keeps its edges. Tiles far above it are
+objects. A local line through the others then takes out the median's noise.
+"""
+
+import numpy as np
+from numpy import float32
+
+from seaspike.clutter.model import IS_OBJECT, KNOT_AMPLITUDE, KNOT_CELL, LOG_LEVEL
+from seaspike.clutter.robust import DB, huber_mean, median
+from seaspike.compiled import Floats, Indices, inner_kernel, kernel
+
+OBJECT_CELLS = 80  # anything shorter that stands out is an object; anything longer is sea
+WANTED_NOISE = 0.12 * DB
+MAX_REACH = 64  # tiles each way that the line may take in, where they are noisy
+
+
+@inner_kernel
+def object_tiles(edges: Indices) -> int:
+    return round(OBJECT_CELLS * (len(edges) - 1) / edges[-1])
+
+
+@kernel
+def tally_tiles(tiles: Floats, log_level: Floats, known: bool, out: Floats) -> None:
+    """Add each frame, less its gain over ``log_level``, to a tally's tiles.
+
+    Where no level is known yet, a first round finds one.
+    """
+    level, above = log_level.copy(), np.empty(len(log_level), float32)
+    for rounds_left in range(0 if known else 1, -1, -1):
+        for row in range(len(tiles)):
+            _add_frame(tiles[row], level, above, out)
+        for tile in range(len(level) if rounds_left else 0):
+            level[tile] = out[1, tile] / out[0, tile]
+            out[0, tile] = out[1, tile] = 0
+
+
+@inner_kernel
+def _add_frame(frame: Floats, level: Floats, above: Floats, out: Floats) -> None:
+    for tile in range(len(frame)):
+        above[tile] = frame[tile] - level[tile]
+    gain = huber_mean(above)
+    for tile in range(len(frame)):
+        value = frame[tile] - gain
+        out[0, tile] += float32(1) if value == value else float32(0)
+        out[1, tile] += value if value == value else float32(0)
+
+
+@kernel
+def fit_profile(tally: Floats, edges: Indices, out: Floats) -> float:
+    """Fill a model's profile from a tally's tiles. Returns the scatter of the tiles about it."""
+    tiles, half = tally.shape[1], object_tiles(edges)
+    rows, work = np.empty((5, tiles), float32), np.empty(2 * half + 1, float32)
+    size = 0
+    for tile in range(tiles):
+        if tally[0, tile] > 0:
+            rows[0, size], rows[1, size] = tile, tally[1, tile] / tally[0, tile]
+            size += 1
+    place, value, pilot = rows[0, :size], rows[1, :size], rows[2, :size]
+    is_sea, level = rows[3, :size], rows[4, :size]
+
+    span = min(2 * half + 1, size)
+    for j in range(size):
+        first = min(max(j - half, 0), size - span)
+        pilot[j] = median(value[first : first + span], work)
+    scatter = _scatter(value, pilot)
+    if size >= 2 * half + 1:
+        _follow_slope(value, pilot, 0, 1, half, work)
+        _follow_slope(value, pilot, size - 1, -1, half, work)
+    limit = max(3.5 * scatter, 0.7 * DB)
+    for j in range(size):
+        is_sea[j] = value[j] < pilot[j] + limit
+        value[j] = max(value[j], pilot[j] - limit)
+    reach = int(min(max((scatter / WANTED_NOISE) ** 2 / 2, half), MAX_REACH))
+    for j in range(size):
+        near = slice(max(j - reach, 0), j + reach + 1)
+        level[j] = _line(
+            place[near], value[near], pilot[near], is_sea[near], place[j], pilot[j], scatter
+        )
+
+    j = 0
+    for tile in range(tiles):  # a blanked tile takes the nearest level
+        while j + 1 < size and place[j + 1] + place[j] < 2 * tile:
+            j += 1
+        out[LOG_LEVEL, tile], out[IS_OBJECT, tile] = level[j], 1 - is_sea[j]
+        out[KNOT_CELL, tile] = (edges[tile] + edges[tile + 1] - 1) / 2
+        out[KNOT_AMPLITUDE, tile] = np.exp2(level[j])
+    _sharpen_edges(out, edges, scatter)
+    return scatter
+
+
+@inner_kernel
+def _scatter(value: Floats, pilot: Floats) -> float:
+    """A standard deviation, from the tiles below the median only: objects lie above it."""
+    total, count = 0.0, 0
+    for j in range(len(value)):
+        total += max(pilot[j] - value[j], 0)
+        count += value[j] < pilot[j]
+    return max(1.25 * total / max(count, 1), 0.02 * DB)
+
+
+@inner_kernel
+def _follow_slope(
+    value: Floats, pilot: Floats, end: int, inward: int, half: int, work: Floats
+) -> None:
+    """Where the sea rises or falls all the way to a frame's end, narrow the median to follow it.
+
+    Otherwise it keeps its width, so that an object at the end is not taken for a slope.
+    """
+    span, trend = 2 * half + 1, 0.0
+    for i in range(span):
+        for j in range(i):
+            trend += np.sign(value[end + inward * i] - value[end + inward * j])
+    if abs(trend) < 0.62 * span * half:  # Kendall's tau
+        return
+    for j in range(1, half):
+        tile = end + inward * j
+        pilot[tile] = median(value[tile - j : tile + j + 1], work)
+    inner = pilot[end + inward]
+    furthest = 3 * inner - 2 * pilot[end + 2 * inward]  # Tukey's end rule
+    pilot[end] = min(max(value[end], min(inner, furthest)), max(inner, furthest))
+
+
+@inner_kernel
+def _line(
+    place: Floats,
+    value: Floats,
+    pilot: Floats,
+    is_sea: Floats,
+    here: float32,
+    rough: float32,
+    scatter: float,
+) -> float:
+    """Fit a line to the sea tiles whose median is near this one's, and read it here."""
+    gate = float32(2 * scatter)
+    n = sum_x = sum_y = sum_xx = sum_xy = float32(0)
+    for j in range(len(place)):
+        weight = is_sea[j] if abs(pilot[j] - rough) <= gate else float32(0)
+        x, y = place[j] - here, value[j] - rough
+        n += weight
+        sum_x += weight * x
+        sum_y += weight * y
+        sum_xx += weight * x * x
+        sum_xy += weight * x * y
+    if n < 2:
+        return float(rough)
+    xx, xy = sum_xx - sum_x * sum_x / n, sum_xy - sum_x * sum_y / n
+    # A slope within two standard errors of none is noise, and would only unsettle the ends.
+    slope = xy / xx * max(0.0, 1 - 4 * scatter**2 * xx / (xy * xy + 1e-30))
+    return float(rough + (sum_y - slope * sum_x) / n)
+
+
+@inner_kernel
+def _sharpen_edges(profile: Floats, edges: Indices, scatter: float) -> None:
+    """At a step in level, move the strong side's knot to the step itself, erring on the safe side.
+
+    The two tiles at the step hold a mix of both levels, whose proportions say where it is.
+    """
+    level = profile[LOG_LEVEL]
+    for tile in range(2, len(level) - 3):
+        before, rise = level[tile] - level[tile - 1], level[tile + 1] - level[tile]
+        after = level[tile + 2] - level[tile + 1]
+        slope = abs(level[tile - 1] - level[tile - 2]) + abs(level[tile + 3] - level[tile + 2])
+        steepest = abs(rise) > max(abs(before), abs(after))
+        if not steepest or np.sign(rise) * (before + rise + after) < 3 * DB + 1.5 * slope:
+            continue
+        up = 1 if rise > 0 else -1
+        strong = tile + (rise > 0)
+        weak = strong - up
+        high, low = np.exp2(level[strong + up]), np.exp2(level[weak - up])
+        cells = 1 + 2 * scatter * (edges[tile + 1] - edges[tile])
+        for mixed in tile, tile + 1:
+            share = (np.exp2(level[mixed]) - low) / (high - low)
+            cells += min(max(share, 0.0), 1.0) * (edges[mixed + 1] - edges[mixed])
+        start = edges[strong + (rise > 0)] - 0.5
+        cells = min(max(cells, 2.0), edges[tile + 2] - edges[tile])
+        profile[KNOT_CELL, strong] = start - up * cells
+        profile[KNOT_AMPLITUDE, strong] = max(high, np.exp2(level[strong]))
+        room = up * (profile[KNOT_CELL, strong] - profile[KNOT_CELL, weak])
+        profile[KNOT_CELL, weak] -= up * max(0.0, 1 - room)

@@ -1,0 +1,174 @@
+"""Detection as a pure step: from frames and a memory's notes, to a result and new notes."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from seaspike import memory
+from seaspike.cfar.scan import scan
+from seaspike.cfar.window import fit_window, min_cells
+from seaspike.clutter.adapt import BadSampleError, adapt
+from seaspike.clutter.factors import rescaled
+from seaspike.clutter.flatten import Surveyed
+from seaspike.clutter.model import FACTOR, SHAPE, WEIGHT, Model, grid_for
+from seaspike.compiled import Indices
+from seaspike.frames import as_block, bad_sample, convert
+from seaspike.memory import Note
+from seaspike.pieces import STRETCH_CELLS, Part, map_on_cores, split
+from seaspike.results import Detections, Preview, Zone, median_zones
+from seaspike.settings import Settings
+
+Real = NDArray[np.float64]
+
+PREVIEW_POINTS = 512
+
+
+class Outcome(NamedTuple):
+    """What was found in a part or a block."""
+
+    places: Indices  # rows frame and cell
+    powers: Real  # rows power and threshold
+    zones: list[Zone]
+    notes: list[Note]
+    offset: complex
+
+
+def step(
+    recalled: bytes,
+    iq: ArrayLike,
+    settings: Settings,
+    *,
+    time: float | None = None,
+    azimuth_deg: float | None = None,
+    preview: bool = False,
+) -> tuple[Detections, bytes]:
+    """Detect in frames, given ``Memory.recall`` or b""; return the result and memory's update."""
+    block = as_block(iq)
+    frames, cells = block.shape
+    key, warming_up, notes = memory.unpack(recalled) if recalled else (0, False, [])
+    last = np.full((1, cells), np.inf) if preview else None
+    places, powers, zones, notes, offset = work(block, settings, notes, azimuth_deg, last)
+    warming_up &= cells < 2 * STRETCH_CELLS  # longer frames need no memory
+    found = Detections(
+        *places, *powers, frames, cells, zones, settings, warming_up, time, azimuth_deg
+    )
+    if last is not None:
+        samples = convert(block[-1:], settings.values)[0].astype(complex) - offset
+        found.preview = _thin(np.abs(samples) ** 2, last[0])
+    return found, memory.pack(key, False, notes) if notes and recalled else b""
+
+
+def work(
+    block: NDArray[Any],
+    settings: Settings,
+    notes: list[Note],
+    azimuth_deg: float | None = None,
+    thresholds: Real | None = None,
+    first_frame: int = 0,
+) -> Outcome:
+    """Test a block, and fill in ``thresholds`` for as many of its last frames as that has rows."""
+    frames, cells = block.shape
+    fit_window(settings, cells)
+    by_sector = {note.sector: note for note in notes}
+    parts = split(frames, cells, settings, azimuth_deg)
+    try:
+        outcomes = map_on_cores(
+            lambda part: _work_part(block, part, by_sector, settings, thresholds), parts
+        )
+    except BadSampleError:
+        raise bad_sample(block, settings.values, first_frame) from None
+    if len(outcomes) == 1:
+        return outcomes[0]
+    places = np.concatenate([outcome.places for outcome in outcomes], axis=1)
+    powers = np.concatenate([outcome.powers for outcome in outcomes], axis=1)
+    order = np.argsort(places[0] * cells + places[1], kind="stable")
+    zones = median_zones(outcome.zones for outcome in outcomes)
+    latest = {note.sector: note for outcome in outcomes for note in outcome.notes}
+    return Outcome(
+        places.take(order, 1), powers.take(order, 1), zones, [*latest.values()], outcomes[-1].offset
+    )
+
+
+def _work_part(
+    block: NDArray[Any],
+    part: Part,
+    notes: dict[int, Note],
+    settings: Settings,
+    thresholds: Real | None,
+) -> Outcome:
+    frames = convert(block[part.rows, part.read], settings.values)
+    whole_range = frames.shape[1] == block.shape[1]
+    note = notes.get(part.sector) or Note(part.sector)
+    surveyed, model, answer = adapt(frames, block.dtype.kind == "c", note, settings)
+    if model is None or not surveyed.live_counts.any():
+        return Outcome(np.empty((2, 0), np.intp), np.empty((2, 0)), [], [], 0j)
+    rows = part.rows
+    wanted = _NO_THRESHOLDS
+    if thresholds is not None or frames.shape != block.shape:
+        rows = np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
+    if thresholds is not None:
+        among_last = rows - (len(block) - len(thresholds))
+        among_last = among_last[among_last >= 0]
+        wanted = np.full((len(among_last), frames.shape[1]), np.inf)
+
+    places, powers = _scan(surveyed, model, settings, wanted)
+    shapes = model.zones[SHAPE].tolist()
+    spans = _zone_spans(frames.shape[1], part.read.start, part.owned.start, part.owned.stop)
+    zones = [
+        Zone(first, last, settings.shape or round(shape, 3))
+        for (first, last), shape in zip(spans, shapes, strict=True)
+    ]
+    if thresholds is not None:
+        owned = slice(part.owned.start - part.read.start, part.owned.stop - part.read.start)
+        thresholds[among_last, part.owned] = wanted[:, owned]
+    if frames.shape != block.shape:
+        places[0], places[1] = rows[places[0]], places[1] + part.read.start
+        ours = (places[1] >= part.owned.start) & (places[1] < part.owned.stop)
+        places, powers = places.compress(ours, 1), powers.compress(ours, 1)
+    return Outcome(
+        places, powers, zones, [answer] if answer and whole_range else [], surveyed.offset
+    )
+
+
+_NO_THRESHOLDS = np.empty((0, 0))
+
+
+def _scan(
+    surveyed: Surveyed, model: Model, settings: Settings, thresholds: Real
+) -> tuple[Indices, Real]:
+    """Test every frame. One that blanking leaves too short takes a smaller window."""
+    cells, live = surveyed.frames.shape[1], surveyed.live_counts
+    grid, window = grid_for(cells), fit_window(settings, cells)
+    spare = settings.guard_cells + 1
+    rows = (live >= window.size + spare).nonzero()[0]
+    places, powers = scan(surveyed, rows, grid, model.profile, model.zones, window, thresholds)
+    if len(rows) == len(live):
+        return places, powers
+    short = np.flatnonzero((live < window.size + spare) & (live >= min_cells(settings)))
+    sizes = 2 ** np.log2(live[short] - spare).astype(int)  # few sizes, so few calibrations
+    for size in np.unique(sizes).tolist():
+        smaller, zones = fit_window(settings, size + spare), model.zones.copy()
+        zones[FACTOR], zones[WEIGHT] = rescaled(zones, window, smaller, settings.pfa), 1
+        more = scan(surveyed, short[sizes == size], grid, model.profile, zones, smaller, thresholds)
+        places, powers = np.hstack([places, more[0]]), np.hstack([powers, more[1]])
+    order = np.argsort(places[0], kind="stable")
+    return places.take(order, 1), powers.take(order, 1)
+
+
+@lru_cache(maxsize=64)
+def _zone_spans(cells: int, read_from: int, first: int, stop: int) -> list[tuple[int, int]]:
+    grid = grid_for(cells)
+    edges = np.clip(grid.tile_edges[grid.zone_edges] + read_from, first, stop)
+    return list(zip(edges[:-1].tolist(), (edges[1:] - 1).tolist(), strict=True))
+
+
+def _thin(power: Real, threshold: Real) -> Preview:
+    """Keep the strongest of every few cells, with its threshold. Blanked cells become None."""
+    every = -(-len(power) // PREVIEW_POINTS)
+    live = np.pad(np.where(np.isfinite(threshold), power, 0), (0, -len(power) % every))
+    kept = np.arange(0, len(live), every) + live.reshape(-1, every).argmax(1)
+    with np.errstate(divide="ignore"):
+        rows = np.round(10 * np.log10([live[kept], threshold[kept]]), 1)
+    return Preview(every, *np.where(np.isfinite(rows), rows, None).tolist())
