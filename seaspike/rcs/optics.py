@@ -19,7 +19,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from seaspike.compiled import kernel, vector_kernel
+from seaspike.compiled import inner_kernel, kernel
 from seaspike.errors import LimitError, SettingError
 from seaspike.rcs.options import FREQUENCY_HZ
 from seaspike.rcs.plates import Plate
@@ -156,7 +156,7 @@ def _contour(edges: Floats, discs: Floats, radar: Floats, k: float) -> Floats:
     return contour
 
 
-@vector_kernel
+@inner_kernel
 def _integrate(contour: Floats, x: float, y: float, h: float, k: float) -> complex:
     """The contour integral of (G(h) - G(r)) exp(2jkh) dphi."""
     # G(h) diverges at grazing incidence. The point under the radar is then off the plate, where
@@ -177,7 +177,7 @@ def _integrate(contour: Floats, x: float, y: float, h: float, k: float) -> compl
     return complex(real, imag)
 
 
-@kernel
+@inner_kernel
 def _cos_sin(turns: float) -> tuple[float, float]:
     """Of 2 pi turns, to 1e-8, by Taylor series of the half angle: libm's calls do not vectorise."""
     half = np.pi * (turns - np.rint(turns))

@@ -1,1 +1,1 @@
-"""How the RCS classifiers are made and judged. Only `measured` works without torch."""
+"""How the RCS classifiers are made and judged. Learning measured series needs no torch."""
