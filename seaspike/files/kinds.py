@@ -1,6 +1,7 @@
 """Telling what kind of file this is, from its first bytes and its name."""
 
 import json
+import re
 from pathlib import Path
 
 from seaspike.errors import InputError
@@ -37,8 +38,8 @@ def kind_of_bytes(head: bytes) -> str:
     if head[512:].startswith(_HDF5):
         return "HDF5"
     text = head.decode(json.detect_encoding(head), "replace")
-    unreadable = text.count("\ufffd") + sum(c < " " and not c.isspace() for c in text)
-    return "binary" if "\0" in text or 5 * unreadable > len(text) else "text"
+    plain = len(re.sub(r"[^ -~\t\r\n]", "", text))  # random bytes are less than half plain
+    return "text" if plain > 0.6 * len(text) and "\0" not in text else "binary"
 
 
 def kind_of(path: Path, raw: bool = False) -> str:

@@ -2,14 +2,15 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from seaspike.errors import InputError
 
-_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
-_NEVER_TWO_INTEGERS = re.compile(r",0\d|-0,")
-_WORD = re.compile(r'"[^"]*"|\S+(?:\s+[(\[][^)\]]*[)\]])?')  # keeps "I (V)" together
+_LEADING_ZERO = re.compile(r",0\d")
+_SPACED = re.compile(r"[-+]?[1-9]\d{0,2}([ '\u2019]\d{3})+([.,]\d*)?")  # thousands, as in 1 234
+_WORD = re.compile(r'"[^"]*"|\S+(?:\s+[(\[](?![-+\d])[^)\]]*[)\]])?')  # keeps "I (V)" together
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,10 @@ class Spelling:
 
     def number(self, field: str) -> complex | None:
         """The field's value, a float unless it is written as 1+2i; None if it is no number."""
+        if not field.isascii():
+            field = unicodedata.normalize("NFKC", field).replace("\N{MINUS SIGN}", "-")
+        if _SPACED.fullmatch(field):
+            field = re.sub("[ '\u2019]", "", field)
         other = "," if self.decimal == "." else "."
         if other in field:
             if not (self.grouped and _GROUPED[other].fullmatch(field)):
@@ -79,19 +84,23 @@ def find_separator(sample: Sequence[str], decimal: str | None) -> str | None:
 
     spaced = numeric(None)
     separator = next(filter(divides, ";\t|,"), None)
-    if separator != ",":
-        return separator
-    rows = [row for row in split(numeric(","), None) if not all(map(str.isalpha, row))]
-    commas = [[word for word in row if "," in word] for row in rows]
-    if decimal == "." or not all(_DECIMAL_COMMA.fullmatch(w) for row in commas for w in row):
-        return ","
-    # Every comma stands between two whole numbers, as in 12,5: one value, or two?
-    if decimal or any(len(row) != 1 or _NEVER_TWO_INTEGERS.search(row[0]) for row in commas):
+    if separator == "," and _within_numbers(sample, numeric(","), decimal):
         return None
-    first = next(at for at, line in enumerate(sample) if _DECIMAL_COMMA.fullmatch(line.split()[-1]))
-    if first:
-        return "," if "," in sample[first - 1] else None
-    raise _ambiguous(commas[0][0], "one number or two")
+    return separator
+
+
+def _within_numbers(sample: Sequence[str], rows: list[str], decimal: str | None) -> bool:
+    """Whether commas that could separate fields are parts of numbers instead, as in 12,5."""
+    commas = [[word for word in row.split() if "," in word] for row in rows]
+    if not all(is_number(word) for words in commas for word in words):
+        return False
+    if any(len(words) != 1 or _LEADING_ZERO.search(words[0]) for words in commas):
+        return True
+    if decimal:
+        return decimal == ","
+    if first := sample.index(rows[0]):
+        return "," not in sample[first - 1]  # the header has as many columns as the rows
+    raise _ambiguous(commas[0][0], "one number or several")
 
 
 def find_spelling(rows: Sequence[list[str]], separator: str | None, mark: str | None) -> Spelling:

@@ -19,6 +19,7 @@ _FRAME = re.compile(r"(frame|pulse|sweep|chirp)(s|[ _]?(no\.?|number|index|id|#)
 _CELL = re.compile(
     r"(range[ _]?)?(cell|bin|gate)(s|[ _]?(no\.?|number|index|id|#))?", re.IGNORECASE
 )
+_SCALE = re.compile(r"(time(stamp)?|date|index|range)([ _].*)?", re.IGNORECASE)
 _WIDE = 8  # no frame is shorter, so fewer columns than this are never the cells of one
 
 
@@ -61,7 +62,7 @@ def _real_if_written_so(values: NDArray[Any]) -> NDArray[Any]:
 
 def _samples(table: Table, options: FileOptions) -> tuple[str, NDArray[Any]]:
     """The table's one sensible reading."""
-    named = {table.label(column): column for column in table.numeric}
+    named = {table.label(column): column for column in range(table.values.shape[1])}
     pairs = [[named[i], named[q]] for i, q in iq_pairs(named)]
     rest = [column for column in table.numeric if not _is_index(table, column)]
     if len(pairs) == 1:
@@ -76,7 +77,9 @@ def _samples(table: Table, options: FileOptions) -> tuple[str, NDArray[Any]]:
     real = table.values.dtype.kind != "c"
     if real and not table.names and table.values.shape[1] == len(rest) == 2:
         return _columns(table, rest)
-    choices = [",".join(map(table.label, pair)) for pair in pairs] or list(named)
+    if not table.numeric:
+        return _columns(table, [max(table.text)])  # which says what is wrong with it
+    choices = [",".join(map(table.label, c)) for c in pairs or [[c] for c in table.numeric]]
     raise SettingError(
         f"choose a column, or two as I,Q, by variable; each has {len(table.values)} rows: "
         + "; ".join(choices)
@@ -85,7 +88,7 @@ def _samples(table: Table, options: FileOptions) -> tuple[str, NDArray[Any]]:
 
 def _is_index(table: Table, column: int) -> bool:
     """Whether a column counts rows, frames or cells, or is a clock or a range axis."""
-    if any(pattern.fullmatch(table.label(column)) for pattern in (_FRAME, _CELL)):
+    if any(pattern.fullmatch(table.label(column)) for pattern in (_FRAME, _CELL, _SCALE)):
         return True
     return column < 2 and is_scale(table.values[:, column].real)
 

@@ -16,6 +16,7 @@ Real = NDArray[np.float64]
 
 _SEA, _THRESHOLD, _DETECTION = "#2b6a99", "#e08a00", "#e6194b"
 _MOST_MARKS = 1024  # along each axis
+_TREND_CELLS = 129
 
 
 def draw(source: str, found: Detections, sketch: Sketch) -> Figure:
@@ -33,7 +34,7 @@ def draw(source: str, found: Detections, sketch: Sketch) -> Figure:
     )
     _map(panels["m"], found, sketch)
     _profile(panels["p"], sketch.piece, sketch.first_frame, power, limits)
-    _histogram(panels["h"], sketch.piece, power, limits)
+    _histogram(panels["h"], sketch.piece, power)
     return figure
 
 
@@ -99,26 +100,22 @@ def _profile(axes: Axes, piece: Detections, first: int, power: Real, limits: Rea
     axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=3, frameon=False)
 
 
-def _histogram(axes: Axes, piece: Detections, power: Real, limits: Real) -> None:
+def _histogram(axes: Axes, piece: Detections, power: Real) -> None:
     """The clutter of the zone with the median shape, levelled along range."""
     axes.set(xlabel="Power over the local mean (dB)", ylabel="Share of cells per dB")
+    axes.set_title("No clutter to measure", loc="left")
     if not piece.zones:
-        axes.set_title("No clutter to measure", loc="left")
         return
     first, last, shape = sorted(piece.zones, key=lambda zone: zone.shape)[len(piece.zones) // 2]
-    usable = (power > 0) & (limits > 0) & np.isfinite(limits)
+    usable = power > 0
     clutter = usable.copy()
     clutter[piece.frame, piece.cell] = False
-    zone = np.s_[:, first : last + 1]
-    usable, clutter, power, limits = usable[zone], clutter[zone], power[zone], limits[zone]
-    if not clutter.any():
-        axes.set_title("No clutter to measure", loc="left")
-        return
-
-    # Within a zone the threshold is a fixed factor over the level, so its average gives the trend.
-    sums = np.log(limits, where=usable, out=np.zeros_like(limits)).sum(axis=0), usable.sum(axis=0)
-    logs, counts = (ndimage.uniform_filter1d(s.astype(float), 1 + 256 // len(power)) for s in sums)
+    sums = np.log(power, where=clutter, out=np.zeros_like(power)).sum(axis=0), clutter.sum(axis=0)
+    logs, counts = (ndimage.uniform_filter1d(s.astype(float), _TREND_CELLS) for s in sums)
     levelled = power / np.exp(logs / np.maximum(counts, 1e-9))
+    usable, clutter, levelled = (x[:, first : last + 1] for x in (usable, clutter, levelled))
+    if not clutter.any():
+        return
     level = _db(levelled / levelled[clutter].mean())
 
     width = 1.0 if clutter.sum() > 2000 else 2.0

@@ -1,0 +1,112 @@
+"""The parts of a text file: its title, its header, its rows, and the lines to pass over."""
+
+import re
+from itertools import islice
+
+from seaspike.files.spelling import is_number, split
+
+_COMMENT = ("#", "%", "//", "!", "```")
+_FILLER = ' \t,;|"'
+_MISSING = {"", "na", "n/a", "null", "none", "-"}
+_SHEET_ERROR = re.compile(r"#N/[AV]\b|#[A-Z]+(/0)?[!?]|#{3,}(?=\"?[,;\t]\"?-?\d)")
+_TOTAL = re.compile(r"[\s,;|\"]*(totals?|sum|mean|average)\b", re.IGNORECASE)
+_UNIT = re.compile(r"([(\[].*[)\]]|-|[kMGm]?(V|W|Hz|m|s)|dB\w*|m\^?[2²]|deg|counts)?")
+_DIGITS = re.compile(r"\d+")
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 20_000
+
+
+def is_row(line: str) -> bool:
+    """Whether a line is neither blank nor a comment."""
+    content = line.strip(_FILLER)
+    return bool(content) and (not content.startswith(_COMMENT) or bool(_SHEET_ERROR.match(content)))
+
+
+def is_missing(field: str) -> bool:
+    """Whether a field is one of the ways to write that there is no value."""
+    return field.lower() in _MISSING or bool(_SHEET_ERROR.fullmatch(field))
+
+
+def sample_of(lines: list[str]) -> list[str]:
+    """The first rows, then rows from all through the file."""
+    longest = max(map(len, lines[len(lines) // 2 :][:3]), default=0)
+    count = max(5, min(_SAMPLE_LINES, _SAMPLE_CHARACTERS // (longest + 1)))
+    head = list(islice((at for at, line in enumerate(lines) if is_row(line)), count))
+    spread = range(head[-1] + 1, len(lines), len(lines) // (2 * count) | 1) if head else ()
+    return [lines[at] for at in (*head, *spread) if is_row(lines[at])]
+
+
+def trimmed(row: list[str]) -> list[str]:
+    """The row without the empty cells that a spreadsheet pads it with."""
+    end = len(row)
+    while end and not row[end - 1]:
+        end -= 1
+    return row[:end]
+
+
+def pattern_of(row: list[str]) -> tuple[bool, ...]:
+    """Which of a row's fields are numbers."""
+    return tuple(map(is_number, trimmed(row)))
+
+
+def first_row(lines: list[str], separator: str | None, pattern: tuple[bool, ...]) -> int:
+    """Where the rows start. Damaged ones count, so that they are refused and not taken as title."""
+    above: list[tuple[int, list[str]]] = []
+    for start, sound in enumerate(split(lines, separator)):
+        if is_row(lines[start]):
+            if pattern_of(sound) == pattern:
+                break
+            above.append((start, sound))
+    for at, row in reversed(above):
+        if not _resembles(row, sound, spaced=separator is None):
+            break
+        start = at
+    return start
+
+
+def _resembles(row: list[str], sound: list[str], spaced: bool) -> bool:
+    """Whether a row just above the sound ones is one of them, rather than a header or a title."""
+    if len(row) > 3 and not is_number(row[0]) and all(map(str.isdecimal, row[1:])):
+        numbers = [int(field) for field in row[1:]]
+        if numbers == list(range(numbers[0], numbers[0] + len(numbers))):
+            return False  # a header of column numbers
+    alike = [
+        is_number(field) or is_missing(field)
+        if is_number(below)
+        else _DIGITS.sub("0", field) == _DIGITS.sub("0", below)
+        for field, below in zip(row, sound, strict=False)
+        if field.strip("-")
+    ] or [False]
+    if spaced:  # any sentence splits into fields, and some of them may be numbers
+        return alike[0] and (len(row) <= len(sound) or all(alike))
+    return any(alike)
+
+
+def last_row(lines: list[str]) -> int:
+    """Where the rows end: before a spreadsheet's closing totals."""
+    end = len(lines)
+    while end and (not is_row(lines[end - 1]) or _TOTAL.match(lines[end - 1])):
+        end -= 1
+    return end
+
+
+def header_of(lines: list[str], separator: str | None, width: int) -> tuple[list[str], list[str]]:
+    """Divide the lines above the rows into the columns' names and the title."""
+    lines = [line for line in lines if line.strip(_FILLER + "-=_#%")]
+    plain = [at for at, line in enumerate(lines) if is_row(line)]
+    lines = [line if is_row(line) else line.lstrip("#%/! ") for line in lines]
+    title = [line.strip(_FILLER) for line in lines]
+    for at in dict.fromkeys([*plain[-1:], len(lines) - 1] if lines else []):
+        if width == 1 and separator is None:
+            return [title.pop(at)], title
+        names = trimmed(next(split([lines[at]], separator)))
+        if at and all(map(_UNIT.fullmatch, names)):  # a row of units, under the names
+            over = trimmed(next(split([lines[at - 1]], separator)))
+            if len(over) >= max(width, len(names)):
+                units = names + [""] * (len(over) - len(names))
+                names = [
+                    f"{name} {unit}".strip(" -") for name, unit in zip(over, units, strict=True)
+                ]
+                return names, title[: at - 1] + title[at + 1 :]
+        if len(names) == width or (separator and len(names) > width):
+            return names, title[:at] + title[at + 1 :]
+    return [], title

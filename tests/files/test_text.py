@@ -1,0 +1,162 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import seaspike
+from seaspike import InputError
+from seaspike.files.table import read_table
+
+CLEAN = "I,Q\n1.5,-0.25\n-3,4.125\n1250.5,6\n"
+VALUES = [[1.5, -0.25], [-3, 4.125], [1250.5, 6]]
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+SAVED = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": GERMAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "tabs and decimal commas": GERMAN.replace(";", "\t"),
+    "spaces and decimal commas": GERMAN.replace(";", "  "),
+    "quoted decimal commas": 'I,Q\n"1,5","-0,25"\n-3,"4,125"\n"1250,5",6\n',
+    "byte-order mark": "\ufeff" + CLEAN,
+    "utf-16": CLEAN.encode("utf-16"),
+    "windows-1252": ("Île d'Yeu, 12°\n" + CLEAN).encode("cp1252"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "blank rows": "\n" + CLEAN.replace("\n", "\n\n,\n"),
+    "title": "Pier radar, run 3\nFrequency,9.4e9\n\n" + CLEAN,
+    "padded title": "Run 3;\n;\n" + GERMAN,
+    "title and no header": "Pier radar at dawn\n1.5 -0.25\n-3 4.125\n1250.5 6",
+    "lower case": CLEAN.lower(),
+    "other names": CLEAN.replace("I,Q", " Real part , IMAG PART "),
+    "units": CLEAN.replace("I,Q", "I (V),Q (V)").replace(",", " "),
+    "a row of units": CLEAN.replace("I,Q", "I,Q\nmV,mV"),
+    "a line break in a name": CLEAN.replace("I,Q", '"I\n(V)","Q\n(V)"'),
+    "comments": "% from MATLAB\n# " + CLEAN.replace("\n-3", "\n# gain up\n-3"),
+    "no header": CLEAN[4:],
+    "swapped": "Q,I\n-0.25,1.5\n4.125,-3\n6,1250.5",
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "a margin": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "an index": ",I,Q\n0,1.5,-0.25\n1,-3,4.125\n2,1250.5,6",
+    "text columns": 'at,I,Q,note\n2 Jan 10:00,1.5,-0.25,\n2 Jan 10:01,-3,4.125,"a, b"\nx,1250.5,6',
+    "totals": CLEAN + "Total,9.875\n",
+    "thousands commas": CLEAN.replace("1250.5", '"1,250.5"'),
+    "thousands points": GERMAN.replace("1250", "1.250"),
+    "thousands spaces": GERMAN.replace("1250", "1\u00a0250"),
+    "minus signs": CLEAN.replace("-", "\u2212"),
+}
+
+
+@pytest.fixture
+def samples_of(tmp_path):
+    def read(content, **options):
+        (path := tmp_path / "x.csv").write_bytes(
+            content if isinstance(content, bytes) else content.encode()
+        )
+        return seaspike.read(path, **options).iq
+
+    return read
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_file_as_people_save_it_gives_the_clean_result(name, samples_of):
+    np.testing.assert_array_equal(samples_of(SAVED[name]), [np.dot(VALUES, [1, 1j])])
+
+
+@pytest.mark.parametrize("cell", ["", "n/a", "NaN", "inf", "#DIV/0!", "about 2", "(3)", "1.2.3"])
+@pytest.mark.parametrize("row", [0, 2, 4])
+@pytest.mark.parametrize("form", ["I,Q\n{}", "{}"])
+def test_a_damaged_cell_is_refused_by_its_line(cell, row, form, samples_of):
+    rows = [f"{cell if at == row else 2.5 - at},-0.{at}" for at in range(5)]
+    with pytest.raises(InputError, match=f"line {row + 1 + form.count('I')}, column"):
+        samples_of(form.format("\n".join(rows)))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (CLEAN + "7", "line 5, column Q is empty"),
+        (CLEAN + "7,8,9", "line 5 has 3 fields"),
+        (CLEAN.replace(",", " ") + "7", "line 5 has 1 fields"),
+        ("I,Q\n1.5,\n2.5,\n", "column Q holds no numbers"),
+        ("at,db\n10:00,n/a\n10:01,2.5\n10:02,1.5", "line 2, column db"),
+        ("a,b\n1.5,2\n0.5,3", "variable.*2 rows: a; b"),
+        ("I1,Q1,I2,Q2\n1,2,3,4\n4,3,2,1", "variable.*I1,Q1; I2,Q2"),
+        ("0 0.5\n1 0.1\n2 0.7", "variable"),
+        ("frame,I,Q\n0,1,2\n0,3,4\n1,5,6", "frame 1 has 1 rows"),
+        ("frame,cell,I,Q\n0,0,1,2\n0,1,3,4\n1,0,5,6\n1,2,5,6", "every cell"),
+    ],
+)
+def test_a_table_that_cannot_be_read_one_way_is_refused(content, cause, samples_of):
+    with pytest.raises(seaspike.SeaspikeError, match=cause):
+        samples_of(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "point", "comma"),
+    [
+        (b"12,5\n-3,25", [[12, 5], [-3, 25]], [[12.5], [-3.25]]),
+        (b"1,234\t5\n7\t2,500", [[1234, 5], [7, 2500]], [[1.234, 5], [7, 2.5]]),
+        (b"1.234;5\n7;2.500", [[1.234, 5], [7, 2.5]], [[1234, 5], [7, 2500]]),
+    ],
+)
+def test_a_mark_that_reads_both_ways_needs_the_option(content, point, comma):
+    with pytest.raises(InputError, match="set decimal"):
+        read_table(content)
+    assert read_table(content, decimal=".").values.tolist() == point
+    assert read_table(content, decimal=",").values.tolist() == comma
+
+
+def test_a_table_keeps_its_title_names_and_text():
+    table = read_table(b"Drone, 7 GHz, HH\n# range 40 m\nlabel;RCS (dBsm)\nup;-12,5\ndown;-3\n")
+    assert table.title == ["Drone, 7 GHz, HH", "range 40 m"]
+    assert (table.names, table.text) == (["label", "RCS (dBsm)"], {0: ["up", "down"]})
+    assert table.column("rcs").tolist() == table.column(1).tolist() == [-12.5, -3]
+    with pytest.raises(InputError, match="holds text"):
+        table.column("label")
+
+
+def test_columns_are_chosen_by_name_or_number(samples_of):
+    content = "a,b,c\n3,2,1\n1,5,4\n"
+    assert samples_of(content, variable="C,a").tolist() == [[1 + 3j, 4 + 1j]]
+    assert samples_of(content, variable=1).tolist() == [[2, 5]]
+
+
+def test_a_table_of_values_is_a_row_a_frame_without_its_index(samples_of):
+    power = np.random.default_rng(0).exponential(size=(3, 10))
+    rows = [["", *range(10)], *([at, *row] for at, row in enumerate(power.tolist()))]
+    content = "\n".join(",".join(map(str, row)) for row in rows)
+    np.testing.assert_array_equal(samples_of(content), power)
+    np.testing.assert_array_equal(samples_of(content, range_axis=0), power.T)
+
+
+@settings(derandomize=True, deadline=None, max_examples=400, database=None)
+@given(
+    seed=st.integers(0, 1000),
+    shape=st.tuples(st.sampled_from([1, 2, 5, 150]), st.integers(1, 4)),
+    scale=st.sampled_from([1e-3, 1, 30, 3000]),
+    style=st.sampled_from([".0f", ".1f", ".3f", ".6e", ",.2f"]),
+    separator=st.sampled_from(",;\t| "),
+    comma=st.booleans(),
+    header=st.booleans(),
+    title=st.sampled_from([[], [["Sea state three"], []], [["# run 7"]]]),
+)
+def test_no_table_is_misread(seed, shape, scale, style, separator, comma, header, title):
+    numbers = np.random.default_rng(seed).normal(size=shape) * scale
+    rows = [[format(number, style) for number in row] for row in numbers]
+    expected = [[float(field.replace(",", "")) for field in row] for row in rows]
+    if comma:
+        rows = [[field.translate(str.maketrans(",.", ".,")) for field in row] for row in rows]
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(title + ["abcd"[: shape[1]]] * header + rows)
+    try:
+        table = read_table(text.getvalue().encode())
+    except InputError as error:
+        if "set decimal" not in str(error):
+            raise
+        table = read_table(text.getvalue().encode(), decimal="," if comma else ".")
+    assert table.values.tolist() == expected
