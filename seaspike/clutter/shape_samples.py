@@ -90,12 +90,12 @@ def _amplitude_and_alignment(pairs: NDArray[np.float32]) -> tuple[float, float]:
 @vector_kernel
 def _fill_power(
     pairs: NDArray[np.float32], i: float, q: float, gain: float, power: NDArray[np.float32]
-) -> bool:
-    """Fill in the power about the offset (i, q), and tell whether any of it is above zero."""
-    live = False
+) -> int:
+    """Fill in the power about the offset (i, q), and count the cells where it is above zero."""
+    live = 0
     for k in range(len(power)):
         x, y = (pairs[2 * k] - i) * gain, (pairs[2 * k + 1] - q) * gain
-        value = np.float32(min(x * x + y * y, _LOUDEST))
-        power[k] = value
-        live |= bool(value > 0)
+        value = x * x + y * y
+        power[k] = value if value < _LOUDEST else _LOUDEST
+        live += value > 0
     return live

@@ -1,0 +1,1 @@
+"""The K shape networks: their training data, their training and their evaluation."""
