@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from seaspike import networks
-from seaspike.clutter.shape_histograms import Power, amplitude_histogram, log_power_histogram
-from seaspike.clutter.shape_samples import clutter_power
+from seaspike.clutter.shape_histograms import amplitude_histogram, log_power_histogram
+from seaspike.clutter.shape_samples import NO_CLUTTER, clutter_power
+from seaspike.compiled import Floats
 from seaspike.errors import InputError, SettingError
 from seaspike.frames import as_block, as_frames
 from seaspike.settings import Estimator, Settings, Values
@@ -42,25 +43,25 @@ def estimate_shape(
         raise SettingError(f"unknown method {method!r:.60}; choose from {', '.join(_ESTIMATORS)}")
     block = as_block(iq)
     frames = as_frames(block, Settings.parse({"values": values}).values)
-    return shape_of(clutter_power(frames.ravel(), coherent=block.dtype.kind == "c"), method)
+    return shape_of(clutter_power(frames, coherent=block.dtype.kind == "c"), method)
 
 
-def shape_of(power: Power, method: Estimator) -> float:
+def shape_of(power: Floats, method: Estimator) -> float:
     """``estimate_shape`` of a flat array of finite powers, all of which count."""
     # Asking for the first power spares nearly every call a pass over them all.
     if not power.size or not (power[0] or power.any()):
-        raise InputError("every sample is zero, so there is no clutter to estimate a shape from")
+        raise InputError(f"every sample is zero, {NO_CLUTTER}")
     return min(max(_ESTIMATORS[method](power), LOWEST_SHAPE), HIGHEST_SHAPE)
 
 
-def unit_mean(power: Power) -> Power:
+def unit_mean(power: Floats) -> Floats:
     """Power over its mean."""
-    scaled: Power = power / power.max()  # first, so that the sum cannot overflow
+    scaled: Floats = power / power.max()  # first, so that the sum cannot overflow
     scaled /= scaled.mean()
     return scaled
 
 
-def _run(name: str, features: NDArray[np.float32]) -> float:
+def _run(name: str, features: Floats) -> float:
     """Each network gives the log of the shape."""
     return math.exp(min(networks.shipped(name)(features[None]).item(), 10.0))
 
@@ -70,15 +71,15 @@ def _from_inverse(inverse: float) -> float:
     return 1 / max(inverse, 1 / HIGHEST_SHAPE)
 
 
-def _mom12(power: Power) -> float:
+def _mom12(power: Floats) -> float:
     return float(np.interp(float(np.sqrt(unit_mean(power)).mean()) ** 2, _RATIOS, _SHAPES))
 
 
-def _mom24(power: Power) -> float:
+def _mom24(power: Floats) -> float:
     return _from_inverse(float(np.square(unit_mean(power)).mean()) / 2 - 1)
 
 
-def _zlogz(power: Power) -> float:
+def _zlogz(power: Floats) -> float:
     z = unit_mean(power)
     if not z.all():
         # An ADC's zero is anything within half a step, whose mean log is that of step^2 / 8.
@@ -86,7 +87,7 @@ def _zlogz(power: Power) -> float:
     return _from_inverse(float(((z - 1) * np.log(z)).mean()) - 1)
 
 
-_ESTIMATORS: dict[Estimator, Callable[[Power], float]] = {
+_ESTIMATORS: dict[Estimator, Callable[[Floats], float]] = {
     "network": lambda power: _run("shape", log_power_histogram(power)),
     "ann": lambda power: _run("shape_ann", amplitude_histogram(unit_mean(power))),
     "bpnn": lambda power: _run("shape_bpnn", amplitude_histogram(unit_mean(power))),

@@ -3,9 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from seaspike.compiled import kernel
-
-Power = NDArray[np.float32]
+from seaspike.compiled import Floats, kernel
 
 AMPLITUDE_BINS = 50
 AMPLITUDE_SPAN = 5.0  # rms amplitudes
@@ -24,7 +22,7 @@ _CENTRES = np.sqrt(((2 * np.arange(_FINE_BINS, dtype=np.uint32) + 1) << _SHIFT -
 
 
 @kernel
-def log_power_histogram(power: Power) -> NDArray[np.float32]:
+def log_power_histogram(power: Floats) -> Floats:
     """Roots of the shares of samples in bins of log power, and last the log of their number.
 
     Bins are placed by a quantile, which gain moves and targets hardly do.
@@ -67,7 +65,7 @@ def _interpolate(x: float, xs: NDArray[np.float64], ys: NDArray[np.float64]) -> 
     return float(ys[k] - (ys[k] - ys[k - 1]) * (xs[k] - x) / (xs[k] - xs[k - 1]))
 
 
-def amplitude_histogram(unit_power: Power) -> NDArray[np.float32]:
+def amplitude_histogram(unit_power: Floats) -> Floats:
     """Zhao et al.'s input: shares of samples in 50 equal bins. The last takes all above it."""
     bins = np.minimum(np.sqrt(unit_power) * (AMPLITUDE_BINS / AMPLITUDE_SPAN), AMPLITUDE_BINS - 1)
     counts = np.bincount(bins.astype(np.uint8), minlength=AMPLITUDE_BINS)

@@ -42,7 +42,7 @@ def examples(count: int, rng: Generator) -> tuple[Real, Real]:
             if rng.random() < 0.2:
                 samples = _digitise(rng, samples)
             try:
-                features[rows] = log_power_histogram(clutter_power(samples, coherent=True))
+                features[rows] = log_power_histogram(clutter_power(samples[None], coherent=True))
             except InputError:  # a few faint samples that all rounded to one value
                 continue
             shapes[rows] = truth
