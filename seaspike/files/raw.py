@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from seaspike.errors import InputError, SettingError
+from seaspike.files.kinds import HEAD_BYTES, kind_of_bytes
 from seaspike.files.options import FileOptions
 from seaspike.files.recording import Chunks, Recording
 from seaspike.samples import count_frames, decode, layout
@@ -66,6 +67,11 @@ def read_piped(opener: Opener, format: str, options: FileOptions) -> Recording:
         with opener() as stream:
             stream.read(options.skip_bytes)
             while data := stream.read1(min(step * frame_bytes, 2**20)):
+                if not total and (kind := kind_of_bytes(data[:HEAD_BYTES])) not in (
+                    "binary",
+                    "text",
+                ):
+                    raise SettingError(f"format does not apply to this input, which is {kind}")
                 total += len(data)
                 pending += data
                 if whole := len(pending) - len(pending) % frame_bytes:

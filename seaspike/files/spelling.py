@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from seaspike.errors import InputError
 
@@ -52,6 +53,7 @@ _GROUPED = {
 _SPELLINGS = [Spelling("."), Spelling(","), Spelling(".", True), Spelling(",", True)]
 
 
+@lru_cache(maxsize=4096)  # a sample's fields are asked about several times
 def is_number(field: str) -> bool:
     """Whether the field is a number in any spelling."""
     return any(spelling.number(field) is not None for spelling in _SPELLINGS)
@@ -92,7 +94,7 @@ def find_separator(sample: Sequence[str], decimal: str | None) -> str | None:
 def _within_numbers(sample: Sequence[str], rows: list[str], decimal: str | None) -> bool:
     """Whether commas that could separate fields are parts of numbers instead, as in 12,5."""
     commas = [[word for word in row.split() if "," in word] for row in rows]
-    if not all(is_number(word) for words in commas for word in words):
+    if not all(is_number(word) and word == word.strip(",") for words in commas for word in words):
         return False
     if any(len(words) != 1 or _LEADING_ZERO.search(words[0]) for words in commas):
         return True

@@ -108,20 +108,46 @@ def _parse(lines: list[str], decimal: str | None) -> Table:
     start = outline.first_row(lines, separator, pattern)
     names, title = outline.header_of(lines[:start], separator, len(pattern))
 
-    if all(pattern) and len(names) <= len(pattern) and separator != spelling.decimal:
-        plain = lines[start:]
-        if spelling.decimal == ",":
-            plain = [line.replace(".", "?").replace(",", ".") for line in plain]
+    if len(names) <= len(pattern):
+        # A comment would pass for text in the first column, and for a number nowhere.
+        plain = lines[start:] if pattern[0] else list(filter(outline.is_row, lines[start:]))
         with suppress(ValueError):  # NumPy is quicker; what it cannot read is read field by field
-            values = np.loadtxt(plain, delimiter=separator, comments=None, ndmin=2)
-            if np.isfinite(values).all():
-                return Table(values, names, title)
+            values, text = _read_regular(plain, separator, spelling, pattern)
+            return Table(values, names, title, text)
     numbers = [at + 1 for at in range(start, len(lines)) if outline.is_row(lines[at])]
     fields = list(split((lines[number - 1] for number in numbers), separator))
     # A row may stop short only where separators and a header say which cells it leaves out.
     least = 0 if separator and names else len(pattern)
     _check_widths(fields, numbers, least, max(len(pattern), len(names)))
     return _read_fields(fields, numbers, spelling, names, title)
+
+
+def _read_regular(
+    lines: list[str], separator: str | None, spelling: Spelling, pattern: tuple[bool, ...]
+) -> tuple[NDArray[Any], dict[int, list[str]]]:
+    """Rows that all have the pattern, with finite numbers. Raises ValueError on any others."""
+    numeric = [at for at, number in enumerate(pattern) if number]
+    commas = numeric if spelling.decimal == "," else []
+    rows = np.loadtxt(
+        lines,
+        [("", float if number else object) for number in pattern],
+        delimiter=separator,
+        converters=dict.fromkeys(commas, lambda field: field.replace(".", "?").replace(",", ".")),
+        comments=None,
+        quotechar='"',
+        ndmin=1,
+    )
+    values, text = np.full((len(rows), len(pattern)), np.nan), {}
+    for at, number in enumerate(pattern):
+        if number:
+            values[:, at] = rows[f"f{at}"]
+        else:
+            text[at] = list(map(str.strip, rows[f"f{at}"]))
+    if np.count_nonzero(np.isfinite(values)) < len(rows) * len(numeric):
+        raise ValueError("a value is not finite")
+    if any(outline.is_missing(cells[0]) for cells in text.values()):
+        raise ValueError("what looks like text may be a gap in numbers, or an empty margin")
+    return values, text
 
 
 def _check_widths(rows: list[list[str]], lines: list[int], least: int, most: int) -> None:

@@ -90,6 +90,12 @@ def test_a_path_that_is_no_file(refusal_of):
     assert "empty" in refusal_of("-", input=b"")
 
 
+def test_a_piped_numpy_file_is_not_taken_for_raw_samples(counts, tmp_path, refusal_of):
+    np.save("x.npy", counts)
+    data = (tmp_path / "x.npy").read_bytes()
+    assert "NumPy" in refusal_of("-", "--format=cf64_le", "--cells=8", input=data)
+
+
 def test_nothing_is_unpickled(tmp_path):
     np.save(tmp_path / "x.npy", np.array([{"iq": 1}]))
     with pytest.raises(InputError, match="pickled"):

@@ -18,6 +18,7 @@ SAVED = {
     "clean": CLEAN,
     "semicolons": CLEAN.replace(",", ";"),
     "decimal commas": GERMAN,
+    "spaces after commas": CLEAN.replace(",", ", "),
     "tabs": CLEAN.replace(",", "\t"),
     "tabs and decimal commas": GERMAN.replace(";", "\t"),
     "spaces and decimal commas": GERMAN.replace(";", "  "),
@@ -109,6 +110,11 @@ def test_a_mark_that_reads_both_ways_needs_the_option(content, point, comma):
         read_table(content)
     assert read_table(content, decimal=".").values.tolist() == point
     assert read_table(content, decimal=",").values.tolist() == comma
+
+
+@pytest.mark.parametrize("content", [b"1, 2, 3\n4, 5, 6", b"1 ,2 ,3\n4 ,5 ,6", b"1,2,3\n4,5,6"])
+def test_commas_between_whole_numbers(content):
+    assert read_table(content).values.tolist() == [[1, 2, 3], [4, 5, 6]]
 
 
 def test_a_table_keeps_its_title_names_and_text():
