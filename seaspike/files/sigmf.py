@@ -33,6 +33,8 @@ def read_recording(path: Path, options: FileOptions) -> Recording:
 
     def member(name: str) -> tuple[Opener, int] | None:
         file = path.with_name(name)
+        if not file.exists():
+            file = file.with_suffix(file.suffix.upper())
         return (partial(file.open, "rb"), file.stat().st_size) if file.is_file() else None
 
     return _read(path.stem, member, options)
@@ -92,7 +94,7 @@ def _read(stem: str, member: Member, options: FileOptions) -> Recording:
 
     opener, size = beside(stated("core:dataset") or stem + DATA)
     nbytes = max(size - sum(headers) - stated("core:trailing_bytes", 0), 0)
-    channels = stated("core:num_channels")
+    channels = int(stated("core:num_channels"))
     samples = nbytes // (layout(format).size * channels)
     for part in (*metadata.get_captures(), *metadata.get_annotations()):
         end = part.get("core:sample_start", 0) + part.get("core:sample_count", 0)

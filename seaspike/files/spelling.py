@@ -34,7 +34,7 @@ class Spelling:
             field = field.replace(other, "")
         if "_" in field:  # Python would read the label 1_2 as twelve
             return None
-        field = field.replace(",", ".")
+        field = field.replace(",", ".").lower()
         try:
             return float(field)
         except ValueError:

@@ -68,12 +68,15 @@ def _samples(table: Table, options: FileOptions) -> tuple[str, NDArray[Any]]:
     if len(pairs) == 1:
         return _columns(table, pairs[0])
     if len(pairs) >= _WIDE:
+        pairs.sort(key=lambda pair: [int(n) for n in re.findall(r"\d+", table.label(pair[0]))])
         i, q = np.transpose(pairs).tolist()
         return "a row a frame", join(table.columns(i), table.columns(q))
     if not pairs and len(rest) == 1 and (table.names or len(table.numeric) == 1):
         return _columns(table, rest)
     if not pairs and (len(rest) >= _WIDE or options.range_axis is not None):
-        return "a table", table.columns(rest)
+        values = table.columns(rest)
+        numbered = len(values) > 1 and not table.names and is_scale(values[0].real)
+        return "a table", values[1:] if numbered else values  # under a header of cells or ranges
     real = table.values.dtype.kind != "c"
     if real and not table.names and table.values.shape[1] == len(rest) == 2:
         return _columns(table, rest)

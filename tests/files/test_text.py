@@ -138,6 +138,14 @@ def test_a_table_of_values_is_a_row_a_frame_without_its_index(samples_of):
     content = "\n".join(",".join(map(str, row)) for row in rows)
     np.testing.assert_array_equal(samples_of(content), power)
     np.testing.assert_array_equal(samples_of(content, range_axis=0), power.T)
+    numbered = "\n".join(line.partition(",")[2] for line in content.splitlines())
+    np.testing.assert_array_equal(samples_of(numbered), power)
+
+
+def test_numbered_columns_of_i_and_q_are_put_in_order(samples_of):
+    cells = [3, 10, 0, 9, 1, 2, 4, 5, 6, 7, 8]
+    content = ",".join(f"I{c},Q{c}" for c in cells) + "\n" + ",".join(f"{c},1" for c in cells)
+    assert samples_of(content).tolist() == [[cell + 1j for cell in range(11)]]
 
 
 @settings(derandomize=True, deadline=None, max_examples=400, database=None)

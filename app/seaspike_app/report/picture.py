@@ -113,7 +113,8 @@ def _histogram(axes: Axes, piece: Detections, power: Real) -> None:
     sums = np.log(power, where=clutter, out=np.zeros_like(power)).sum(axis=0), clutter.sum(axis=0)
     logs, counts = (ndimage.uniform_filter1d(s.astype(float), _TREND_CELLS) for s in sums)
     levelled = power / np.exp(logs / np.maximum(counts, 1e-9))
-    usable, clutter, levelled = (x[:, first : last + 1] for x in (usable, clutter, levelled))
+    zone = np.s_[:, first : last + 1]
+    usable, clutter, levelled = usable[zone], clutter[zone], levelled[zone]
     if not clutter.any():
         return
     level = _db(levelled / levelled[clutter].mean())
