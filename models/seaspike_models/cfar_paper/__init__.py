@@ -1,0 +1,1 @@
+"""The experiments of Zhao et al. on DBSCAN-CFAR, run again."""
