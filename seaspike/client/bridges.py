@@ -1,6 +1,7 @@
 """Carrying items, in order and with a bounded lead, between threads and event loops."""
 
 import asyncio
+import sys
 import threading
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterable
 from contextlib import aclosing, suppress
@@ -37,6 +38,7 @@ async def read_in_thread(
             loop.call_soon_threadsafe(ready.put_nowait, item)
 
     def read() -> None:
+        _held_open = sys.stdin  # Python aborts at exit if it must close this during our read
         ahead = 0.0
         try:
             for item in items:

@@ -14,7 +14,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 from websockets.frames import CloseCode
 
 from seaspike.client.problems import Result, ServiceError, error_from_response
-from seaspike.errors import LimitError, SeaspikeError, SettingError
+from seaspike.errors import InputError, LimitError, SeaspikeError, SettingError
 
 if TYPE_CHECKING:
     import httpx
@@ -26,8 +26,8 @@ _HTTP_SCHEMES = {"http": "http", "https": "https", "ws": "http", "wss": "https"}
 
 def stream_path(stream: str, route: str) -> str:
     """The path of a stream's route. The name stays one segment, whatever it holds."""
-    if stream in ("", ".", ".."):
-        raise SettingError(f"{stream!r} cannot be a stream's name")
+    if stream in ("", ".", "..") or "/" in stream:  # servers and proxies read these as a path
+        raise InputError(f"a stream's name cannot be empty, . or .., or hold a /: {stream!r}")
     return f"/v1/streams/{quote(stream, safe='', errors='surrogateescape')}/{route}"
 
 
@@ -71,9 +71,11 @@ class Link:
                 raise LimitError(f"the message is too large: {error.rcvd.reason}") from None
             raise ServiceError(f"lost the connection to {self.url}") from None
         finally:
-            if socket.transport.get_write_buffer_size():
-                socket.transport.abort()  # a close would wait behind what the peer is not reading
-            await socket.close()
+            try:
+                if not socket.transport.get_write_buffer_size():  # or it would wait behind that
+                    await socket.close()
+            finally:
+                socket.transport.abort()
 
     async def request(
         self, path: str, query: Query, body: bytes | None = None, content_type: str = ""

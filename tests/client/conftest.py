@@ -6,6 +6,8 @@ import pytest
 from websockets.asyncio.server import serve
 from websockets.exceptions import ConnectionClosed
 
+from tests.servers import Redis, Serve
+
 
 class Scripted:
     """A stand-in for the service that misbehaves on cue, which a real one cannot be made to do.
@@ -51,3 +53,11 @@ async def scripted():
         service.url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
         yield service
         service.open.set()
+
+
+@pytest.fixture(scope="module")
+def api():
+    """A real service, with a token, through a real Redis."""
+    with Redis() as redis, Serve(redis=redis, token="s3cret") as api:
+        api.redis, api.token = redis, "s3cret"
+        yield api

@@ -1,0 +1,40 @@
+"""Runs the service through faults, ten steady minutes and overload, and exits 1 if it fails one.
+
+python -m benchmarks.soak [faults] [memory] [overload] [--frames N] [--minutes M] [--seed S]
+"""
+
+import argparse
+import logging
+import sys
+
+import uvloop
+
+from benchmarks.soaks import faults, memory, overload
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="faults, memory or overload; all by default")
+    parser.add_argument("--frames", type=int, default=100_000, help="for faults")
+    parser.add_argument("--seed", type=int, default=0, help="for faults")
+    parser.add_argument("--minutes", type=float, default=10, help="for memory")
+    options = parser.parse_args()
+    runs = {
+        "faults": lambda: faults.run(options.frames, options.seed),
+        "memory": lambda: memory.run(options.minutes * 60),
+        "overload": overload.run,
+    }
+    if unknown := set(options.parts) - set(runs):
+        parser.error(f"there is no part called {unknown.pop()}")
+    logging.getLogger("seaspike.client").setLevel(logging.ERROR)  # the faults are ours
+    print("| Part | Check | Measured | |\n| --- | --- | --- | --- |", flush=True)
+    failed = False
+    for part in options.parts or runs:
+        for check, measured, passed in uvloop.run(runs[part]()):
+            print(f"| {part} | {check} | {measured} | {'ok' if passed else 'FAILED'} |", flush=True)
+            failed |= not passed
+    sys.exit(failed)
+
+
+if __name__ == "__main__":
+    main()

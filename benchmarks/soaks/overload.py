@@ -1,0 +1,104 @@
+"""Ten times the load that the workers can take, from senders that never slow down.
+
+A machine cannot make ten times the load that it can itself carry, so the worker is made slow: it
+is stopped for most of each tenth of a second.
+"""
+
+import asyncio
+import os
+import signal
+import threading
+from collections import Counter
+from time import monotonic, sleep
+
+import numpy as np
+
+from benchmarks import loads, usage
+from benchmarks.soaks import Check
+from tests.servers import Redis, Serve
+
+SECONDS = 60
+STREAMS = 24  # enough for their own limits, together, to pass the whole service's
+MOST_MB = {"API": 1000, "Redis": 100, "worker": 300}
+
+
+def hobble(pid: int, done: threading.Event) -> None:
+    while not done.is_set():
+        os.kill(pid, signal.SIGSTOP)
+        sleep(0.098)
+        os.kill(pid, signal.SIGCONT)
+        sleep(0.002)
+
+
+async def flood(url: str, body: bytes, rate: float) -> Counter[str]:
+    """POST at a fixed rate, whether or not earlier requests have been answered."""
+    query = f"format=cf32_le&cells={loads.CELLS}"
+    posters = [
+        loads.Poster(f"{url}/v1/streams/flood-{n}/frames?{query}", "application/octet-stream")
+        for n in range(STREAMS)
+    ]
+    outcomes = Counter[str]()
+
+    async def post(poster: loads.Poster) -> None:
+        try:
+            head, _ = await poster.post(body)
+        except (OSError, EOFError):
+            outcomes["dropped"] += 1
+            return
+        status = head.split()[1].decode()
+        told = status in ("429", "503") and b"retry-after:" in head
+        outcomes["answered" if status == "200" else "told to wait" if told else status] += 1
+
+    async with asyncio.TaskGroup() as group:
+        async for poster in loads.paced(posters, SECONDS, rate):
+            group.create_task(post(poster))
+    for poster in posters:
+        poster.close()
+    return outcomes
+
+
+async def run() -> list[Check]:
+    block, done = loads.sea(16), threading.Event()
+    with Redis() as redis, Serve(redis=redis) as api:
+        roles = usage.roles(redis, api)
+        hobbling = threading.Thread(target=hobble, args=(roles["worker"][0].pid, done))
+        hobbling.start()
+        try:
+            start = monotonic()
+            frames = await loads.stream(api.url, "gauge", loads.paced([block], 8), window=4)
+            capacity = frames / len(block) / (monotonic() - start)
+            flooding = asyncio.create_task(flood(api.url, block.tobytes(), 12 * capacity))
+            streaming = asyncio.create_task(
+                loads.stream(api.url, "slowed", loads.paced([block], SECONDS), window=8)
+            )
+            samples, end = [], monotonic() + SECONDS
+            while monotonic() < end:
+                samples.append([usage.resident_mb(group) for group in roles.values()])
+                await asyncio.sleep(0.25)
+        finally:
+            done.set()
+            hobbling.join()
+        outcomes, streamed = await flooding, await streaming
+        peaks = [usage.peak_mb(group) for group in roles.values()]
+        ready = api.get("/readyz").status_code
+
+    times = outcomes.total() / SECONDS / capacity
+    thirds = [part.max(axis=0) for part in np.array_split(np.array(samples), 3)]
+    return [
+        ("The load was ten times capacity", f"{times:.1f} x {capacity:.0f} blocks/s", times >= 10),
+        (
+            "Each POST was answered, or told to wait",
+            ", ".join(f"{n:,} {outcome}" for outcome, n in outcomes.most_common()),
+            outcomes.keys() == {"answered", "told to wait"},
+        ),
+        ("A WebSocket sender was still served", f"{streamed:,} frames", streamed > 8 * len(block)),
+        ("The service was ready afterwards", f"/readyz {ready}", ready == 200),
+        *(
+            (
+                f"{role}: under {MOST_MB[role]} MB, and level within 10% at the end",
+                ", ".join(f"{third[n]:.0f}" for third in thirds) + f" MB; peak {peaks[n]:.0f}",
+                peaks[n] < MOST_MB[role] and thirds[2][n] < 1.1 * thirds[1][n],
+            )
+            for n, role in enumerate(roles)
+        ),
+    ]
