@@ -63,7 +63,7 @@ class _Classifier:
             raise SettingError(f"unknown model {wanted!r:.80}; choose from {names}")
         return self.models[wanted]
 
-    def answer_json(self, body: bytes, query: dict[str, str]) -> bytes:
+    def answer_json(self, body: bytes, query: dict[str, Any]) -> bytes:
         try:
             asked = RcsRequest.model_validate_json(body)
         except ValidationError as error:
@@ -82,7 +82,7 @@ class _Classifier:
         )
         return orjson.dumps(found.to_dict(asked.histogram))
 
-    def answer_file(self, body: bytes, query: dict[str, str]) -> bytes:
+    def answer_file(self, body: bytes, query: dict[str, Any]) -> bytes:
         model = self.choose(query.pop("model", None))
         options = Question(**query).model_dump()
         found = classify_file(body, model, most_targets=MAX_TARGETS, **options)

@@ -124,7 +124,7 @@ def _numbers(given: ArrayLike, name: str) -> Numbers:
         raise InputError(f"the rows of {name} differ in length") from None
     if values.dtype.kind not in "iuf":
         raise InputError(f"{name} must hold real numbers only, with none missing")
-    if np.ma.is_masked(given):  # type: ignore[no-untyped-call]
+    if np.ma.is_masked(given):
         raise InputError(f"{name} has masked values; leave them out")
     return values
 

@@ -14,7 +14,9 @@ _COUNTS = re.compile(
     rf"{_START}(?:counts?|hist(?:ogram)?s?|shares?|fraction|probability|percent){_END}",
     re.IGNORECASE,
 )
-_RANGE = re.compile(r"(?:range|distance)[ _]*[(\[]?m[)\]]?", re.IGNORECASE)
+_RANGE = re.compile(r"(?:range|distance)(?:[ _]*[(\[]?m[)\]]?){1,2}", re.IGNORECASE)
+_AXIS = re.compile(rf"{_START}(?:bins?|edges?|cent(?:re|er)s?){_END}", re.IGNORECASE)
+_NUMBER = re.compile(rf"(?:{_START}-)?\d+(?:[.,]\d+)?")
 _ASIDE = re.compile(r"(?:range|distance|label|class|target|id|index|name)(?:[ _(\[].*)?", re.I)
 
 
@@ -48,9 +50,16 @@ def is_range(name: str) -> bool:
 
 def is_aside(name: str) -> bool:
     """Whether a column describes a target, and is no part of its histogram or series."""
-    return bool(_ASIDE.fullmatch(name))
+    return not name or (bool(_ASIDE.fullmatch(name)) and units_of(name) is None)
 
 
 def is_axis(name: str) -> bool:
-    """Whether an array's name says that it holds a histogram's bins."""
-    return bool(re.search(r"edges|cent(?:re|er)s|^bins?(?:_dbsm)?$", name, re.IGNORECASE))
+    """Whether a name says a histogram's bins."""
+    return bool(_AXIS.search(name)) and units_of(name) != "counts"
+
+
+def numbers_in(names: list[str]) -> list[float] | None:
+    """The first number in each name, as in bin_7 or -59.5 dBsm, if each has its own."""
+    found = [_NUMBER.search(name) for name in names]
+    numbers = [float(number[0].replace(",", ".")) for number in found if number]
+    return numbers if len(set(numbers)) == len(names) else None

@@ -70,6 +70,9 @@ def _from_arrays(found: list[arrays.Array], options: Reading) -> Measurements:
     if not np.isfinite(values).all():
         place = np.argwhere(~np.isfinite(np.atleast_1d(values)))[0].tolist()
         raise InputError(f"{chosen} is NaN or infinite at {place}")
+    counted = "counts" in (options.units, headers.units_of(name(chosen)))
+    if counted and values.shape[-1:] != values.shape[:1] == (_BINS,) and options.column is None:
+        options = options.model_copy(update={"each": "column"})  # as MATLAB's hist returns them
     table = Table(values if values.ndim == 2 else values.reshape(-1, 1), [], [])
     read = _from_table(table, name(chosen), options)
     fits = range_m is not None and len(range_m) in (1, len(read.values))
@@ -83,28 +86,25 @@ def _from_arrays(found: list[arrays.Array], options: Reading) -> Measurements:
 def _from_table(table: Table, name: str, options: Reading) -> Measurements:
     if options.column is not None and options.each is not None:
         raise SettingError("give column or each, not both")
-    columns = [c for c in table.numeric if not headers.is_aside(table.label(c))]
-    axis = None
+    columns = [c for c in table.numeric if not (table.names and headers.is_aside(table.names[c]))]
     wide = len(columns) >= _BINS or (len(table.values) == 1 and not table.names)
-    if options.each == "row" or (wide and options.column is None and options.each is None):
-        values, by_row = table.columns(columns), True
-        if len(values) > 1 and _is_axis(values[0]):  # a header of numbers
-            axis, values = values[0], values[1:]
+    by_row = options.each == "row" or (wide and options.column is None and options.each is None)
+    if by_row:
+        values, axis = _rows(table, columns)
     else:
         scales = [c for c in columns if _is_axis(table.values[:, c])]
         axis = next((table.values[:, c] for c in scales if _holds_bins(table, c)), None)
+        columns = [c for c in columns if not headers.is_axis(table.label(c))]
         columns = _chosen(table, [c for c in columns if c not in scales] or columns, options)
-        values, by_row = table.columns(columns).T, False
+        values = table.columns(columns).T
     if not values.size:
         raise InputError("the file holds no column of RCS values or counts")
 
     names = {name, *(table.label(column) for column in columns)}
     units = _units(table, names, values, options, over_bins=axis is not None and not by_row)
     if units == "counts":
-        if by_row and options.each is None and values.shape[1] != _BINS == len(values):
-            values = values.T
-        ranges = [c for c in table.numeric if by_row and headers.is_range(table.label(c))]
-        range_m = table.column(ranges[0])[-len(values) :] if ranges else None
+        ranges = [c for c, name in enumerate(table.names) if by_row and headers.is_range(name)]
+        range_m = table.column(ranges[0]) if ranges else None
         return Measurements(values, True, range_m, axis)
     if by_row and options.each is None and len(values) > 1:
         raise SettingError(
@@ -112,6 +112,20 @@ def _from_table(table: Table, name: str, options: Reading) -> Measurements:
             "whether every row or every column is a target"
         )
     return Measurements(values if units == "dbsm" else _in_dbsm(values), False)
+
+
+def _rows(table: Table, columns: list[int]) -> tuple[Numbers, Numbers | None]:
+    """A row a target, in the order of the columns' numbers; and those, where they are dBsm."""
+    values = table.columns(columns)
+    if table.names:
+        marks = headers.numbers_in([table.names[column] for column in columns])
+    elif len(values) > 1 and _is_axis(np.sort(values[0])):  # a header of bare numbers
+        marks, values = values[0].tolist(), values[1:]
+    else:
+        marks = None
+    if not marks:
+        return values, None
+    return values[:, np.argsort(marks)], None if min(marks) in (0, 1) else np.sort(marks)
 
 
 def _chosen(table: Table, columns: list[int], options: Reading) -> list[int]:

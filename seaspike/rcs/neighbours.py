@@ -20,8 +20,9 @@ class Neighbours:
 
     def __call__(self, shares: NDArray[np.float32]) -> NDArray[np.float64]:
         """Each class's share of the vote."""
-        votes: NDArray[np.float64] = self._votes[_nearest(self._scaled(shares), self._references)]
-        return votes.sum(axis=1) / NEIGHBOURS
+        nearest = _nearest(self._scaled(shares), self._references)
+        vote: NDArray[np.float64] = self._votes[nearest].mean(axis=1)
+        return vote
 
     def _scaled(self, shares: NDArray[np.float32]) -> NDArray[np.float32]:
         """No mean is taken, since it would cancel. Zeros fill the last of the vector registers."""

@@ -58,10 +58,8 @@ def plate_rcs_dbsm(
         raise SettingError("ranges and angles must be finite numbers")
     check_geometry(plate, given[0], frequency_hz)
     radar = radar_position(*given)
-    views = radar.reshape(-1, 1, 3)
-    edges = np.broadcast_to(plate.edges, (len(views), *plate.edges.shape))
-    discs = np.broadcast_to(plate.discs, (len(views), *plate.discs.shape))
-    field = fields(edges, discs, views, wavenumber(frequency_hz))
+    edges, discs = (np.ascontiguousarray(part[None]) for part in (plate.edges, plate.discs))
+    field = fields(edges, discs, radar.reshape(1, -1, 3), wavenumber(frequency_hz))
     return 20 * np.log10(np.abs(field).reshape(radar.shape[:-1]) + 1e-30)
 
 

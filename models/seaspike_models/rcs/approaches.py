@@ -25,7 +25,8 @@ Predict = Callable[[Counts], NDArray[Any]]
 Learn = Callable[[list[Counts], NDArray[np.intp]], Predict]
 
 NEURONS, LAYERS = (10, 15, 20, 30), (3, 4, 5)
-PRINTED_SECONDS = {  # training and prediction, from Tables 3 and 5
+# Training and prediction, from Tables 3 and 5.
+PRINTED_SECONDS: dict[str, dict[str, tuple[object, float]]] = {
     "KNN": {"Baseline": ("", 0.33), "Naive": ("", 0.34), "Enrichment": ("", 1.43)},
     "Network": {"Baseline": (169.09, 0.62), "Naive": (167.41, 0.71), "Enrichment": (427.14, 0.99)},
 }
@@ -60,8 +61,8 @@ def network_search(study: Study) -> str:
     scores = [score(final, *fold) for fold in progress(folds, "Five folds")]
     grid = table(["Optimiser", "Layers", *(f"{n} neurons" for n in NEURONS)], rows)
     return (
-        f"{grid}\n\nThe grid had {study.size.grid_epochs} epochs. Trained until it stops, the 5 x 30 "
-        f"network scores {np.mean(scores):.1f} ± {np.std(scores):.1f} over five folds "
+        f"{grid}\n\nThe grid had {study.size.grid_epochs} epochs. Trained until it stops, "
+        f"the 5 x 30 network scores {np.mean(scores):.1f} ± {np.std(scores):.1f} over five folds "
         "(paper: 82.9 to 84.9)."
     )
 

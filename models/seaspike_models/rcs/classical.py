@@ -87,7 +87,8 @@ def _svm(kernel: str, penalty: float) -> Any:
 def _folds(classifier: Any, study: Study, size: int) -> NDArray[np.float64]:
     rows = study.train[:size]
     counts = study.clean[rows].astype(float)
-    return 100 * np.array(cross_val_score(classifier, counts, study.labels[rows], cv=FOLDS))
+    scores: NDArray[np.float64] = cross_val_score(classifier, counts, study.labels[rows], cv=FOLDS)
+    return 100 * scores
 
 
 def _knn_by_k(study: Study) -> NDArray[np.float64]:
@@ -100,4 +101,5 @@ def _knn_by_k(study: Study) -> NDArray[np.float64]:
         nearest = labels[known][search.kneighbors(scaled[held], return_distance=False)]
         votes = np.eye(labels.max() + 1)[nearest].cumsum(axis=1)
         scores.append([np.mean(votes[:, k - 1].argmax(axis=1) == labels[held]) for k in NEIGHBOURS])
-    return 100 * np.array(scores).mean(axis=0)  # type: ignore[no-any-return]
+    mean: NDArray[np.float64] = np.mean(scores, axis=0)
+    return 100 * mean

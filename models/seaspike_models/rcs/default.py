@@ -66,7 +66,7 @@ def fit_default(seed: int, rounds: int = ROUNDS, plates: int = PLATES_A_CLASS) -
     adam = torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
     for round_ in progress(range(rounds), "Default model"):
         inputs, labels = examples(plates, rng)
-        batches = torch.randperm(len(labels)).split(BATCH)
+        batches = torch.split(torch.randperm(len(labels)), BATCH)
         for batch, rows in enumerate(batches):
             done = (round_ + batch / len(batches)) / rounds
             rate = LEARNING_RATE * min(1, (matrices[0].steps + 1) / 30, (1 - done) / 0.8)

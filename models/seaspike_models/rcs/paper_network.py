@@ -75,7 +75,7 @@ def fit_paper_network(
     schedule = torch.optim.lr_scheduler.StepLR(optimiser, HALVING_EPOCHS, gamma=0.5)
     best_loss, best_epoch, best = np.inf, 0, copy.deepcopy(network)
     for epoch in range(epochs):
-        for rows in torch.randperm(len(truth)).split(BATCH):
+        for rows in torch.split(torch.randperm(len(truth)), BATCH):
             optimiser.zero_grad()
             torch.autograd.backward(cross_entropy(network(inputs[rows]), truth[rows]))
             optimiser.step()

@@ -28,7 +28,7 @@ def read_classes(folder: Path, options: Reading) -> dict[str, list[Group]]:
     folders = [path for path in folders if not path.name.startswith(_HIDDEN)]
     if not 2 <= len(folders) <= MAX_CLASSES:
         raise InputError(
-            f"{folder} needs a folder for each of 2 to {MAX_CLASSES} classes, and has {len(folders)}"
+            f"{folder} needs 2 to {MAX_CLASSES} folders, one a class, and has {len(folders)}"
         )
     classes = {}
     for home in folders:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped, unused-ignore]
 
 from seaspike.rcs.features import feature_count
 from seaspike.rcs.histograms import PAPER_BINS
@@ -21,7 +21,7 @@ PAPER_PER_CLASS = 3500  # the paper's training share: 70% of 5,000
 def train(out: Path, seed: int, quick: bool) -> None:
     """Write rcs_default.onnx, rcs_ann.onnx and rcs_knn.npz."""
     with one_core():
-        default = fit_default(seed, rounds=1, plates=100) if quick else fit_default(seed)
+        default = fit_default(seed, rounds=2, plates=300) if quick else fit_default(seed)
         export(default, feature_count(PAPER_BINS.count), out / "rcs_default.onnx")
         train_paper_models(out, seed, quick)
 
