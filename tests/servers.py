@@ -61,6 +61,9 @@ class Process:
         """What it has written since it was last started."""
         return (self.folder / "log").read_bytes()[self._log_start :].decode(errors="replace")
 
+    def forget_log(self):
+        self._log_start = (self.folder / "log").stat().st_size
+
     def is_ready(self):
         raise NotImplementedError
 
@@ -85,7 +88,11 @@ class Process:
                 raise RuntimeError(f"{self.command} ended:\n{self.log}")
             return condition()
 
-        return wait_for(holds, STARTUP_S, self.command)
+        try:
+            return wait_for(holds, STARTUP_S, self.command)
+        except TimeoutError as error:
+            error.add_note(self.log[-4000:])
+            raise
 
     def signal(self, number):
         self.process.send_signal(number)

@@ -5,7 +5,7 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, SecretStr, ValidationError, model_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from seaspike.errors import SettingError
@@ -33,6 +33,11 @@ class WorkerConfig(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="The least severe events to log."
     )
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _any_case(cls, level: Any) -> str:
+        return str(level).lower()
 
     @classmethod
     def parse(cls, **given: Any) -> Self:
@@ -66,6 +71,12 @@ class Config(ServeOptions):
     """The options, and the token, which is no option since anyone can read a command line."""
 
     token: SecretStr | None = None
+
+    @field_validator("token")
+    @classmethod
+    def _trim(cls, token: SecretStr | None) -> SecretStr | None:
+        """A token read from a file ends in a newline, which no header can carry."""
+        return token and SecretStr(token.get_secret_value().strip())
 
     @model_validator(mode="after")
     def _agree(self) -> Self:

@@ -17,6 +17,7 @@ from seaspike_app.config import Config
 from seaspike_app.service.assembly import Service
 from seaspike_app.web.app import create_app
 from seaspike_app.web.bodies import MAX_BODY
+from seaspike_workers.heap import keep_buffers
 from seaspike_workers.logs import log_as_json
 
 DRAIN_S = 20
@@ -32,6 +33,7 @@ def serve(config: Config, alongside: Callable[[str], Awaitable[None]] | None = N
     When it returns or raises, the service stops.
     """
     log_as_json(config.log_level)
+    keep_buffers()
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):  # the usual 1,024 would run out before our own limits do
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(OPEN_FILES, hard)), hard))

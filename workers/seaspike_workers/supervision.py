@@ -67,7 +67,9 @@ class Threads(Crew):
         thread = Thread(target=run, name=f"worker-{place}", daemon=True)
         thread.start()
         try:
-            await asyncio.Future()
+            while thread.is_alive():  # noqa: ASYNC110
+                await asyncio.sleep(0.5)
+            raise RuntimeError("a worker thread failed; its traceback is above")
         finally:
             stop.set()
             await asyncio.to_thread(thread.join, STOP_WITHIN_S)

@@ -71,7 +71,7 @@ def _answer(job: Job) -> Reply:
 
 
 def _run(job: Job) -> Reply:
-    iq, settings = _as_array(job), _parse_settings(job.settings)
+    iq, settings = as_array(job), _parse_settings(job.settings)
     if job.task == "shape":
         shape = seaspike.estimate_shape(iq, method=settings.estimator, values=settings.values)
         return Reply(cut({"shape": shape, "method": settings.estimator, "samples": iq.size}))
@@ -98,7 +98,7 @@ def _run(job: Job) -> Reply:
     return Reply(cut(fields), update, len(found), fields["shape"])
 
 
-def _as_array(job: Job) -> NDArray[Any]:
+def as_array(job: Job) -> NDArray[Any]:
     format, frames, cells, fortran_order = job.layout
     if format[0].isalpha():
         return samples.decode(job.samples, format, cells)

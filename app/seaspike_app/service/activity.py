@@ -3,10 +3,10 @@
 import time
 from collections import deque
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from operator import itemgetter
 from typing import Any
 
-from seaspike.results import format_time
 from seaspike_workers.jobs import Layout, Reply
 
 WINDOW_S = 5
@@ -56,7 +56,7 @@ class Activity:
         latency_ms = 1e3 * sum(slot.latency_s for slot in slots) / messages if slots else None
         return {
             "stream": stream,
-            "last_seen": format_time(self._last_time),
+            "last_seen": datetime.fromtimestamp(self._last_time, UTC).strftime("%FT%T.%fZ"),
             "frames": self.frames,
             "detections": self._detections,
             "cells": self._cells,

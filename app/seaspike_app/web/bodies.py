@@ -3,6 +3,7 @@
 import asyncio
 import io
 import math
+import re
 import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -28,6 +29,7 @@ _QUICK_JSON = 256 * 1024
 
 Samples = tuple[Bytes, Layout]
 Parsed = TypeVar("Parsed")
+_NOT_FINITE = re.compile(rb"(?<=[\[,:\s])(NaN|-?Infinity)(?=[\],}\s])")
 _NOT_MARKS = bytes(set(range(256)) - set(b'[]{}"'))
 
 
@@ -79,6 +81,8 @@ def load_object(text: bytes) -> dict[str, Any]:
     try:
         members = orjson.loads(text.removeprefix(b"\xef\xbb\xbf"))
     except orjson.JSONDecodeError as error:
+        if _NOT_FINITE.search(text):  # as Python writes them: read on, so as to name the cell
+            return load_object(_NOT_FINITE.sub(b"{}", text))
         raise InputError(f"the JSON cannot be read: {error}") from None
     if not isinstance(members, dict):
         raise InputError('the JSON must be an object: {"i": [...], "q": [...]}')

@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from seaspike.errors import LimitError, SeaspikeError
 from seaspike_app.config import MIB, Config, is_loopback
+from seaspike_app.rcs_routes import TEXT_TYPES
 from seaspike_app.service.metrics import Metrics
 from seaspike_app.web import bodies
 from seaspike_app.web.problems import respond
@@ -32,7 +33,7 @@ class Guards:
 
     def __init__(self, app: ASGIApp, config: Config, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
-        self._token = config.token.get_secret_value().strip().encode() if config.token else b""
+        self._token = config.token.get_secret_value().encode() if config.token else b""
         self._offer = b"bearer." + base64.urlsafe_b64encode(self._token).rstrip(b"=")
         self._max_held = max(config.backlog_mib * MIB, bodies.MAX_BODY)
         self._requests = self._held = 0
@@ -76,8 +77,9 @@ class Guards:
     async def _post(self, headers: Headers, scope: Scope, receive: Receive, send: Send) -> None:
         """Read the whole body within the limits, and then hand it on."""
         kind = media_type(headers.get(b"content-type", b"").decode("latin-1"))
-        is_json = kind == bodies.JSON or not scope["path"].startswith(FRAME_ROUTES)
-        limit = bodies.MAX_JSON if is_json else bodies.MAX_BODY
+        frames = scope["path"].startswith(FRAME_ROUTES)
+        is_json = kind == bodies.JSON if frames else kind not in TEXT_TYPES
+        limit = bodies.MAX_BODY if frames and not is_json else bodies.MAX_JSON
         _check_size(int(headers.get(b"content-length", 0)), limit)
         chunks: list[bytes] = []
         size, more = 0, True

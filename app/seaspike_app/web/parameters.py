@@ -89,7 +89,9 @@ class StampQuery(_Query):
 
 class _ResultsQuery(_Query):
     after: str | None = Field(
-        None, pattern=r"^(0|[0-9]{1,18}-[0-9]{1,18})$", description="The cursor to go on from, or 0 for the feed's beginning."
+        None,
+        pattern=r"^(0|[0-9]{1,18}-[0-9]{1,18})$",
+        description="The cursor to go on from, or 0 for the feed's beginning.",
     )
     include: str = Field(
         "detections,plots", description=f"Which of {', '.join(PARTS)} to send, comma-separated."

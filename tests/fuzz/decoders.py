@@ -1,0 +1,86 @@
+"""Fuzzing the frame decoders, from a request's bytes to the array that the detector is given.
+
+    pip install atheris
+    python -m tests.fuzz.decoders -max_total_time=600
+
+An input is a byte that picks the kind of body, a query string, a newline, and the body.
+"""
+
+import io
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+RAW, NPY, JSON = b"\0", b"\1", b"\2"
+
+
+def decode(data):
+    """The frames, or None if they were refused. Any other exception is a fault."""
+    import orjson
+
+    from seaspike import SeaspikeError
+    from seaspike.frames import as_frames
+    from seaspike_app.service.messages import Message, Stamp
+    from seaspike_app.web import bodies, parameters, problems
+    from seaspike_workers.jobs import Job, pack, unpack_jobs
+    from seaspike_workers.worker import as_array
+
+    kind, (query, _, body) = sum(data[:1]) % 3, data[1:].partition(b"\n")
+    stated = {}
+    try:
+        given = parameters.split_query(query)
+        stated = {name: given.pop(name) for name in Stamp._fields if name in given}
+        asked = parameters.parse_frame_query(*given.items())
+        if kind == JSON[0]:
+            bodies.check_json(body)
+            stated = bodies.load_object(body)
+            samples, layout = bodies.read_iq(stated, asked)
+        else:
+            samples, layout = (bodies.read_raw, bodies.read_npy)[kind](body, asked)
+        stamp = parameters.parse_stamp(stated)
+        Message(samples, layout, asked.settings, asked.settings_json, stamp).key()
+        orjson.dumps(stamp.id)
+        job = Job(samples, b"", layout, "step", asked.settings_json, stamp.time, stamp.azimuth_deg)
+        (job,) = unpack_jobs(bytearray().join(pack([job])))
+        with np.errstate(all="ignore"):
+            frames = as_frames(as_array(job), asked.settings.values)
+    except SeaspikeError as error:
+        orjson.dumps(problems.describe(error, None, parameters.id_in(stated)))
+        return None
+    assert frames.shape == (layout.frames, layout.cells)
+    return frames
+
+
+def seeds():
+    """Inputs that decode, for the fuzzer to start from."""
+    block = np.arange(1, 17).reshape(2, 8)
+    for array in (block * 1j, np.asfortranarray(block, ">f4"), block.astype("u1")[0]):
+        file = io.BytesIO()
+        np.save(file, array)
+        yield NPY + b"values=power&cells=8\n" + file.getvalue()
+    for format in (b"cf32_le", b"ci16_be", b"cu8", b"rf64_le&values=amplitude"):
+        stamp = b"&id=a&time=2027-01-02T09:30:24.12Z&azimuth_deg=3&pfa=1e-3&method=os"
+        yield RAW + b"cells=8&format=" + format + stamp + b"\n" + bytes(range(64))
+    for rows in (block.tolist(), (block[0] / 3).tolist()):
+        yield JSON + f'\n{{"i": {rows}, "q": {rows}, "id": 7, "time": 1.5e9}}'.encode()
+
+
+if __name__ == "__main__":
+    import atheris
+
+    import seaspike_workers.worker  # noqa: F401  numba cannot compile instrumented code
+
+    with atheris.instrument_imports(include=["seaspike_app"]):
+        import seaspike_app.web.bodies  # noqa: F401
+    from seaspike import frames, samples
+
+    header = sys.modules[np.lib.format.read_magic.__globals__["__name__"]]._read_array_header
+    for function in (header, samples.layout, samples.count_frames, frames.as_frames):
+        atheris.instrument_func(function)
+    with tempfile.TemporaryDirectory() as corpus:
+        for number, seed in enumerate(seeds()):
+            Path(corpus, str(number)).write_bytes(seed)
+        atheris.Setup([*sys.argv, corpus], decode)
+        atheris.Fuzz()

@@ -1,0 +1,154 @@
+"""The service's rules, each against a plain statement of it."""
+
+import asyncio
+import json
+import random
+from contextlib import asynccontextmanager
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from seaspike import LimitError
+from seaspike_app.config import Config
+from seaspike_app.service.admission import Gate
+from seaspike_app.service.metrics import Metrics
+from seaspike_app.web import bodies, guards
+from seaspike_workers import dispatcher
+from seaspike_workers.jobs import Job, Layout, Reply, pack, unpack_jobs, unpack_replies
+from seaspike_workers.queues.interface import Cursor, Retention
+from seaspike_workers.queues.local import LocalFeeds, LocalQueue, LocalSource
+from seaspike_workers.queues.redis_feeds import RedisFeeds
+from seaspike_workers.supervision import Crew
+
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=100)
+LAYOUT = Layout("cf32_le", 1, 8)
+
+
+@seeded
+@given(st.lists(st.tuples(st.binary(max_size=40), st.binary(max_size=40)), min_size=1))
+def test_parcels_round_trip(blobs):
+    jobs = [Job(a, b, LAYOUT, "step", "{}", 1.5) for a, b in blobs]
+    assert unpack_jobs(b"".join(pack(jobs))) == jobs
+    replies = [Reply(a, b, 3, 0.25) for a, b in blobs]
+    assert unpack_replies(b"".join(pack(replies))) == replies
+
+
+@seeded
+@given(st.lists(st.tuples(st.text('[]{}"\\x'), st.booleans()), min_size=12, max_size=20))
+def test_json_depth_ignores_what_strings_hold(levels):
+    value = 0
+    for text, is_list in levels:
+        value = [text, value, text] if is_list else {text: value}
+    try:
+        bodies.check_json(json.dumps(value).encode())
+        refused = False
+    except LimitError:
+        refused = True
+    assert refused == (len(levels) > bodies.MAX_JSON_DEPTH)
+
+
+async def test_the_gate_is_first_come_first_served_and_survives_those_who_give_up():
+    gate = Gate(max_messages=3, max_size=10)
+    await gate.enter(50)  # alone, so it passes
+    first, large, small = (asyncio.create_task(gate.enter(size)) for size in (6, 9, 1))
+    await asyncio.sleep(0)
+    assert gate.messages == 1
+    gate.leave(50)
+    await first
+    assert not small.done()  # it would fit, but is not next
+    large.cancel()
+    await small
+    assert (gate.messages, gate.size) == (2, 7)
+    late = asyncio.create_task(gate.enter(8))
+    await asyncio.sleep(0)
+    gate.leave(6)
+    late.cancel()  # after its place was granted
+    await asyncio.wait([late])
+    assert (gate.messages, gate.size) == (1, 1)
+
+
+@asynccontextmanager
+async def dispatching():
+    """A dispatcher, and the end of its queue at which the test plays the one worker."""
+    queue = LocalQueue()
+    source = LocalSource(queue, asyncio.get_running_loop())
+    source.join()
+    sender = dispatcher.Dispatcher(queue, Crew(0))
+    await sender.take_census()
+    running = asyncio.create_task(sender.run())
+    yield sender, source
+    running.cancel()
+    await asyncio.wait([running])
+
+
+async def test_a_quiet_stream_overtakes_a_flood():
+    async with dispatching() as (sender, source):
+        for _ in range(128):
+            sender.submit("flood", Job(b"flood", b"", LAYOUT, "step", "{}"), lambda _: None)
+        await asyncio.sleep(0)
+        sender.submit("quiet", Job(b"quiet", b"", LAYOUT, "step", "{}"), lambda _: None)
+        served = []
+        while len(served) < 129:
+            jobs = unpack_jobs(await asyncio.to_thread(source.take) or b"".join(pack([])))
+            served += [job.samples for job in jobs]
+            source.finish(pack([Reply() for _ in jobs]))
+    assert served.index(b"quiet") <= dispatcher.PARCELS_PER_WORKER * dispatcher.PARCEL_JOBS + 1
+
+
+async def test_a_worker_that_lives_but_never_answers_is_given_up_on(monkeypatch):
+    monkeypatch.setattr(dispatcher, "DEADLINE_S", 0)
+    reply = asyncio.Future()
+    async with dispatching() as (sender, _):
+        sender.submit("a", Job(b"", b"", LAYOUT, "step", "{}"), reply.set_result)
+        assert (await reply).error[0] == "timeout"
+
+
+@pytest.mark.parametrize(("limit", "status"), [("BODY_SILENCE_S", 408), ("MAX_REQUESTS", 429)])
+async def test_stalled_and_surplus_requests_are_refused(monkeypatch, limit, status):
+    monkeypatch.setattr(guards, limit, 0)
+    chunks, sent = asyncio.Queue(), asyncio.Queue()
+    chunks.put_nowait({"type": "http.request", "body": b"half", "more_body": True})
+    scope = {"type": "http", "method": "POST", "path": "/v1/detect", "headers": []}
+    await guards.Guards(None, Config(token=None), Metrics())(scope, chunks.get, sent.put)
+    assert sent.get_nowait()["status"] == status
+
+
+@pytest.fixture(params=["in-process", "redis"])
+async def store(request, redis):
+    store = RedisFeeds(redis.url) if request.param == "redis" else LocalFeeds()
+    yield store
+    await store.close()
+
+
+async def test_a_feed_store_behaves_like_a_capped_list(store):
+    rng, keep = random.Random(0), Retention(results=12, size=400, idle_s=60)
+    epoch = (await store.head("a", 60)).epoch
+    kept, last = [], 0
+    for _ in range(300):
+        batch = [
+            (
+                rng.choice([b"", b"%d" % rng.randrange(30)]),
+                rng.randbytes(rng.choice([5] * 9 + [250])),
+            )
+            for _ in range(rng.randint(1, 6))
+        ]
+        expected = []
+        for key, result in batch:
+            earlier = [(at, old) for at, old_key, old in kept if key and key == old_key]
+            if not earlier:
+                last += 1
+                kept.append((Cursor(epoch, last), key, result))
+            expected += earlier or [(Cursor(epoch, last), None)]
+        while len(kept) > keep.results or sum(len(row[2]) for row in kept) > keep.size:
+            del kept[0]
+        assert await store.append({"a": batch}, keep) == [expected]
+        after, count = Cursor(epoch, rng.randint(max(last - 20, 0), last + 2)), rng.randint(1, 15)
+        later = [(at, result) for at, _, result in kept if at > after]
+        assert await store.read("a", after, count) == later[:count]
+
+
+async def test_an_idle_feed_is_dropped(store):
+    await store.append({"a": [(b"key", b"result")]}, Retention(10, 100, idle_s=1))
+    await asyncio.sleep(2.1)
+    assert (await store.head("a", 1)).number == 0
