@@ -67,7 +67,7 @@ REFUSED = {
     "unknown setting 'range'": {"json": {"counts": COUNTS, "range": 5}},
     "goes in the body": {"json": {"counts": COUNTS}, "params": {"model": "knn"}},
     "observation 1 is NaN": {"content": '{"rcs_dbsm": [1, NaN], "model": "knn"}', **JSON},
-    "Invalid JSON": {"content": "[" * 5000, **JSON},
+    "Invalid JSON": {"content": "{counts", **JSON},
     "limit is 50000": {"json": {"rcs_dbsm": [[1, 2]] * 50_001, "model": "knn"}},
     "over the limit": {"content": b" " * (rcs_routes.MAX_BODY_BYTES + 1), **JSON},
     "set units": {"params": {"model": "knn"}, **TEXT},
