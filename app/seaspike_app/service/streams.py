@@ -114,8 +114,9 @@ class Streams:
             stream = self._streams[name] = _Stream(name)
         ticket = await self._admit(stream, message)
         stream.tickets.append(ticket)
-        frames, azimuth_deg = message.layout.frames, message.stamp.azimuth_deg
-        recalled = stream.memory.recall(message.settings, frames, azimuth_deg)
+        stream.memory, recalled = stream.memory.recall(
+            message.settings, message.layout.frames, message.layout.cells, message.stamp.azimuth_deg
+        )
         preview = name in self.previewed and stream.may_preview(ticket.arrived)
         job = _job(message, "step", recalled, preview)
         self._dispatcher.submit(name, job, partial(self._on_reply, stream, ticket))
