@@ -26,7 +26,7 @@ def inner_kernel(function: Function) -> Function:
     """
     compile_inner = numba.njit(
         error_model="numpy",
-        fastmath={"reassoc", "nsz"},
+        fastmath={"reassoc"},
         no_cpython_wrapper=True,
         no_cfunc_wrapper=True,
         forceinline=True,

@@ -23,7 +23,7 @@ STARING = SECTORS  # the sector of frames that have no azimuth
 USE, TALLY, FIT = range(3)
 
 FADES = 5  # a frame's weight falls by this many factors of e over the memory's length
-HELD_CELLS = 2**16  # frames are tallied just often enough to keep about this many cells in mind
+HELD_CELLS = 2**15, 2**17  # a tenth of the frames are tallied, or what keeps this many in mind
 WARM_CELLS = 2**14
 RECENT_BYTES = 4 * 5000  # of flattened powers, for the estimators that read samples
 
@@ -56,6 +56,14 @@ def unpack(message: bytes) -> tuple[int, bool, list[Note]]:
         b, c, at = a + model, a + model + tally, a + model + tally + recent
         notes.append(Note(sector, task, message[a:b], message[b:c], message[c:at]))
     return key, warming_up, notes
+
+
+def is_routine(recalled: bytes) -> bool:
+    """Whether all that a step is asked is to use one model."""
+    if len(recalled) <= _HEAD.size:
+        return False
+    _, task, model, _, _ = _NOTE.unpack_from(recalled, _HEAD.size)
+    return bool(task == USE and len(recalled) == _HEAD.size + _NOTE.size + model)
 
 
 def sectors_of(
@@ -100,17 +108,17 @@ class Memory(NamedTuple):
         clock, sectors, notes, warming_up = self.clock + frames, self.sectors, [], False
         life = memory_frames(settings, cells, len(sectors)) / FADES
         passing = life * cells / len(sectors)  # the cells that a sector sees in one life
+        enough = min(max(passing / 10, HELD_CELLS[0]), HELD_CELLS[1])
         for index in [touched] if isinstance(touched, int) else np.unique(touched).tolist():
             sector = sectors.get(index)
             warming_up |= sector is None or sector.seen < min(WARM_CELLS, passing)
             if sector is None:
                 continue
-            waited = clock - sector.tallied_at
-            due = sector.held < HELD_CELLS / 2 or waited * HELD_CELLS >= passing
-            if not due and sector.pfa == settings.pfa:
+            fade = exp((sector.tallied_at - clock) / life)
+            if sector.held * fade >= enough and sector.pfa == settings.pfa:
                 notes.append(Note(index, USE, sector.model))
             else:
-                sector, note = _ask(index, sector, exp(-waited / life), frames * cells, settings)
+                sector, note = _ask(index, sector, fade, frames * cells, settings)
                 sectors = {**sectors, index: sector._replace(tallied_at=clock)}
                 notes.append(note)
         return Memory(key, clock, sectors), pack(key, warming_up, notes)
@@ -136,16 +144,16 @@ def memory_frames(settings: Settings, cells: int, sectors: int = 1) -> float:
     """The memory's length: in seconds if the frame rate is known, else enough for a fair sample."""
     if settings.prf_hz:
         return settings.memory_s * settings.prf_hz
-    return max(384, 2**18 / cells) * sectors
+    return max(512, 2**18 / cells) * sectors
 
 
 def _ask(
     index: int, sector: Sector, fade: float, cells: int, settings: Settings
 ) -> tuple[Sector, Note]:
-    """Fade a sector, and ask for a tally; or for a fit, once a quarter of what it holds is new."""
+    """Fade a sector, and ask for a tally; or for a fit, once 40% of what it holds is new."""
     tally, held = sector.tally * np.float32(fade if fade > 1e-6 else 0), sector.held * fade
     sector = sector._replace(tally=tally, held=held, unfitted=sector.unfitted + cells)
-    if sector.unfitted < held / 4 and sector.pfa == settings.pfa:
+    if sector.unfitted < held * 0.4 and sector.pfa == settings.pfa:
         return sector, Note(index, TALLY, sector.model)
     note = Note(index, FIT, sector.model, tally.tobytes(), sector.recent)
     return sector._replace(unfitted=0, pfa=settings.pfa), note

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seaspike.clutter.model import SHAPE, Model, grid_for
 from seaspike.plots import merge_touching
 from seaspike.settings import Settings
 
@@ -154,6 +155,17 @@ def concatenate(pieces: Sequence[Detections]) -> Detections:
         warming_up=any(piece.warming_up for piece in pieces),
         preview=pieces[-1].preview,
     )
+
+
+def zones_of(model: Model, settings: Settings, read: slice, owned: slice) -> list[Zone]:
+    """The zones of a model fitted to the cells ``read``, of which ``owned`` are reported."""
+    grid = grid_for(read.stop - read.start)
+    edges = (grid.tile_edges[grid.zone_edges] + read.start).tolist()
+    edges[0], edges[-1] = owned.start, owned.stop
+    return [
+        Zone(edges[zone], edges[zone + 1] - 1, settings.shape or round(shape * 1000) / 1000)
+        for zone, shape in enumerate(model.zones[SHAPE].tolist())
+    ]
 
 
 def median_zones(estimates: Iterable[Sequence[Zone]]) -> list[Zone]:

@@ -1,6 +1,5 @@
 """Detection as a pure step: from frames and a memory's notes, to a result and new notes."""
 
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +11,13 @@ from seaspike.cfar.window import fit_window, min_cells
 from seaspike.clutter.adapt import BadSampleError, adapt
 from seaspike.clutter.factors import rescaled
 from seaspike.clutter.flatten import Surveyed
-from seaspike.clutter.model import FACTOR, SHAPE, WEIGHT, Model, grid_for
+from seaspike.clutter.model import FACTOR, WEIGHT, Model, grid_for
 from seaspike.compiled import Indices
 from seaspike.frames import as_block, bad_sample, convert
 from seaspike.memory import Note
 from seaspike.pieces import STRETCH_CELLS, Part, map_on_cores, split
-from seaspike.results import Detections, Preview, Zone, median_zones
+from seaspike.results import Detections, Preview, Zone, median_zones, zones_of
+from seaspike.routine import step_routinely
 from seaspike.settings import Settings
 
 Real = NDArray[np.float64]
@@ -47,6 +47,9 @@ def step(
     """Detect in frames, given ``Memory.recall`` or b""; return the result and memory's update."""
     block = as_block(iq)
     frames, cells = block.shape
+    if not preview and (found := step_routinely(recalled, block, settings)) is not None:
+        found.time, found.azimuth_deg = time, azimuth_deg
+        return found, b""
     key, warming_up, notes = memory.unpack(recalled) if recalled else (0, False, [])
     last = np.full((1, cells), np.inf) if preview else None
     places, powers, zones, notes, offset = work(block, settings, notes, azimuth_deg, last)
@@ -114,12 +117,7 @@ def _work_part(
         wanted = np.full((len(among_last), frames.shape[1]), np.inf)
 
     places, powers = _scan(surveyed, model, settings, wanted)
-    shapes = model.zones[SHAPE].tolist()
-    spans = _zone_spans(frames.shape[1], part.read.start, part.owned.start, part.owned.stop)
-    zones = [
-        Zone(first, last, settings.shape or round(shape, 3))
-        for (first, last), shape in zip(spans, shapes, strict=True)
-    ]
+    zones = zones_of(model, settings, part.read, part.owned)
     if thresholds is not None:
         owned = slice(part.owned.start - part.read.start, part.owned.stop - part.read.start)
         thresholds[among_last, part.owned] = wanted[:, owned]
@@ -155,13 +153,6 @@ def _scan(
         places, powers = np.hstack([places, more[0]]), np.hstack([powers, more[1]])
     order = np.argsort(places[0], kind="stable")
     return places.take(order, 1), powers.take(order, 1)
-
-
-@lru_cache(maxsize=64)
-def _zone_spans(cells: int, read_from: int, first: int, stop: int) -> list[tuple[int, int]]:
-    grid = grid_for(cells)
-    edges = np.clip(grid.tile_edges[grid.zone_edges] + read_from, first, stop)
-    return list(zip(edges[:-1].tolist(), (edges[1:] - 1).tolist(), strict=True))
 
 
 def _thin(power: Real, threshold: Real) -> Preview:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seaspike.cfar.dbscan import HELD_ROWS
 from seaspike.cfar.methods import window_level
 from seaspike.cfar.window import Window, fit_window
 from seaspike.clutter.k_law import survival
@@ -90,7 +91,8 @@ def _simulate(window: Window, knot: int) -> tuple[Real, Real]:
 
     power = (texture * speckle).reshape(-1, window.size)
     phase, amplitude = rng.random(power.shape, np.float32) * np.float32(2 * np.pi), np.sqrt(power)
-    held = np.stack([amplitude * np.cos(phase), amplitude * np.sin(phase), power, power], axis=1)
+    held = np.empty((len(power), HELD_ROWS, window.size), np.float32)
+    held[:, 0], held[:, 1], held[:, 2] = amplitude * np.cos(phase), amplitude * np.sin(phase), power
     steps = np.rint(np.log(_levels(window, held) + 1e-45) / LOG_STEP)
     values, index = np.unique(steps, return_inverse=True)
     return values * LOG_STEP, np.bincount(index, weights) / weights.sum()

@@ -5,8 +5,8 @@ itself included, lie within ``eps``; it is noise when neither it nor any neighbo
 Zhao et al., "Robust CFAR Detection for Multiple Targets in K-Distributed Sea Clutter Based on
 Machine Learning", equation 22.
 
-The centre of the I/Q plane saves most of the work. If ``min_pts`` points lie within eps / 4 of
-the origin, every point within 3 eps / 4 has them all as neighbours, and so is core.
+The centre of the I/Q plane saves most of the work. If ``min_pts`` points lie within r of the
+origin, every point within eps - r has them all as neighbours, and so is core.
 """
 
 import numpy as np
@@ -15,10 +15,10 @@ from numpy import float32
 from seaspike.cfar.window import Window, bounds
 from seaspike.compiled import Floats, inner_kernel
 
+HELD_ROWS = 5
 ONE, ZERO = float32(1), float32(0)  # counts are float32, so that they vectorise with the points
 
-# The powers at eps / 4 and 3 eps / 4, over eps squared, less a margin for rounding.
-CENTRE, INNER = 0.9999 / 16, 0.9999 * 9 / 16
+MARGIN = 0.9999  # keeps rounding out of the proof above
 
 
 @inner_kernel
@@ -65,17 +65,22 @@ def _mean_without_noise(window: Window, held: Floats) -> float32:
 
 @inner_kernel
 def window_level(window: Window, held: Floats) -> float32:
-    """The level of the points in ``held``: rows I, Q and power, and one of working space."""
-    centre, inner = float32(CENTRE * window.eps**2), float32(INNER * window.eps**2)
-    least, central = float32(window.min_pts), ZERO
+    """The level of the points in ``held``: rows I, Q and power, and two of working space."""
+    reach, least = float32(MARGIN * window.eps**2), float32(window.min_pts)
+    twelfth = sixth = third = ZERO  # the points within that part of eps of the origin
     for j in range(window.size):
-        central += ONE if held[2, j] <= centre else ZERO
+        twelfth += ONE if held[2, j] <= reach * float32(1 / 144) else ZERO
+        sixth += ONE if held[2, j] <= reach * float32(1 / 36) else ZERO
+        third += ONE if held[2, j] <= reach * float32(1 / 9) else ZERO
         held[3, j] = least
-    if central < least:
-        inner = -ONE
-    for j in range(window.size):
-        if held[2, j] > inner:
-            held[3, j] = _count_neighbours(window, held, j)
+    rest = 11 / 12 if twelfth >= least else 5 / 6 if sixth >= least else 2 / 3
+    inner = reach * float32(rest**2) if third >= least else -ONE
+    outer, count = held[4].view(np.uint32), np.uintp(0)
+    for j in range(window.size):  # listed first, since a branch here would be mispredicted
+        outer[count] = j
+        count += np.uintp(held[2, j] > inner)
+    for j in range(count):
+        held[3, outer[j]] = _count_neighbours(window, held, outer[j])
     return _mean_without_noise(window, held)
 
 

@@ -13,7 +13,7 @@ the high bits. One sliding sum then gives a window's capped power and its count 
 import numpy as np
 from numpy import float32, int32
 
-from seaspike.cfar.dbscan import CENTRE, INNER, ZERO
+from seaspike.cfar.dbscan import MARGIN, ZERO
 from seaspike.cfar.sums import Sums, sum_halves
 from seaspike.cfar.window import CMLD, DBSCAN, GO, OS, SO, Window
 from seaspike.compiled import Floats, inner_kernel
@@ -21,6 +21,7 @@ from seaspike.compiled import Floats, inner_kernel
 STEPS = 4000  # in the cap; 512 cells of them stay below the mark
 MARK_BIT = 21
 OS_MARK = 0.8
+CENTRE, INNER = MARGIN / 16, MARGIN * 9 / 16  # the powers at eps / 4 and 3 eps / 4, over eps^2
 
 
 @inner_kernel

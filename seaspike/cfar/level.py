@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from seaspike.blanking import live_cells
+from seaspike.cfar.dbscan import HELD_ROWS
 from seaspike.cfar.methods import frame_levels
 from seaspike.cfar.window import Window, fit_window, min_cells
 from seaspike.compiled import Indices, kernel
@@ -44,7 +45,7 @@ def _levels(
     frames: Frames, rows: Indices, scale: float, window: Window, out: NDArray[np.float64]
 ) -> None:
     width = frames.shape[1]
-    points, held = np.empty((4, width), np.float32), np.empty((4, window.size), np.float32)
+    points, held = np.empty((4, width), np.float32), np.empty((HELD_ROWS, window.size), np.float32)
     live, level = np.empty(width, np.intp), np.empty(width, np.float32)
     for row in rows:
         cells = live_cells(frames[row], live)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
-from seaspike.cfar.dbscan import ZERO
+from seaspike.cfar.dbscan import HELD_ROWS, ZERO
 from seaspike.cfar.floors import floors
 from seaspike.cfar.methods import frame_levels, gather, surely_under, window_level
 from seaspike.cfar.sums import Sums
@@ -15,7 +15,7 @@ from seaspike.compiled import Floats, Indices, inner_kernel, kernel
 
 Real = NDArray[np.float64]
 
-BATCH = 64  # cells that are passed over together when none can be a detection
+BATCH = 32  # cells that are passed over together when none can be a detection
 
 
 @kernel
@@ -34,7 +34,7 @@ def scan(
     """
     count, cells = surveyed.frames.shape
     flat = new_flat(grid, profile, zones[UNIT])
-    level, held = np.empty(cells, float32), np.empty((4, window.size), float32)
+    level, held = np.empty(cells, float32), np.empty((HELD_ROWS, window.size), float32)
     sums, suspects = np.empty((3, cells + 1), np.int32), np.empty(cells, np.intp)
     places, powers, found = np.empty((2, 64), np.intp), np.empty((2, 64)), 0
     for row in rows:
@@ -53,24 +53,15 @@ def scan(
             room = 2 * (found + suspected)
             places, powers = _widen(places, found, room), _widen(powers, found, room)
 
-        zone = 0
-        for point in suspects[:suspected]:
-            while point >= flat.edges[grid.zone_edges[zone + 1]]:
-                zone += 1
-            power = flat.points[2, point]
-            if not every:
-                gather(window, flat.points, point, size, held)
-                if surely_under(window, held, power / zones[FACTOR, zone]):
-                    continue
-                level[point] = window_level(window, held)
-            limit = _threshold(zones, zone, level[point])
-            if power > limit:
-                cell = point if size == cells else flat.live[point]
-                sample = complex(surveyed.frames[row, cell]) - surveyed.offset
-                places[0, found], places[1, found] = row, cell
-                powers[0, found] = sample.real**2 + sample.imag**2
-                powers[1, found] = powers[0, found] * limit / power
-                found += 1
+        new = _confirm(flat, size, grid, zones, window, suspects[:suspected], every, held, level)
+        for j in range(new):
+            point = suspects[j]
+            cell = point if size == cells else flat.live[point]
+            sample = complex(surveyed.frames[row, cell]) - surveyed.offset
+            places[0, found], places[1, found] = row, cell
+            powers[0, found] = sample.real**2 + sample.imag**2
+            powers[1, found] = powers[0, found] * level[point] / flat.points[2, point]
+            found += 1
     return _widen(places, found, found), _widen(powers, found, found)
 
 
@@ -115,6 +106,35 @@ def _find_suspects(
                 out[count] = start + j
                 count += power[j] > least + (slope * under[j] if matters else ZERO)
                 j += 1
+    return count
+
+
+@inner_kernel
+def _confirm(
+    flat: Flat,
+    size: int,
+    grid: Grid,
+    zones: Floats,
+    window: Window,
+    suspects: Indices,
+    has_levels: bool,
+    held: Floats,
+    level: Floats,
+) -> int:
+    """Move the true detections to the front of ``suspects``; their levels become thresholds."""
+    zone = count = 0
+    for point in suspects:
+        while point >= flat.edges[grid.zone_edges[zone + 1]]:
+            zone += 1
+        power = flat.points[2, point]
+        if not has_levels:
+            gather(window, flat.points, point, size, held)
+            if surely_under(window, held, power / zones[FACTOR, zone]):
+                continue
+            level[point] = window_level(window, held)
+        level[point] = _threshold(zones, zone, level[point])
+        suspects[count] = point
+        count += power > level[point]
     return count
 
 

@@ -42,7 +42,9 @@ def adapt(
     cells = frames.shape[1]
     grid = grid_for(cells)
     model = Model.over(grid, note.model)
-    surveyed, centre = look(frames, has_phase, model, grid)
+    surveyed, centre, finite = look(frames, has_phase, model.offset, grid)
+    if not finite:
+        raise BadSampleError
     if not note.task:
         return surveyed, model, None
     learned = learn(surveyed, centre, note, model, grid, COUNTED_CELLS)
@@ -66,20 +68,17 @@ def adapt(
     return surveyed, model, Note(note.sector, counted, stored, tally, recent[-RECENT_BYTES:])
 
 
+@kernel
 def look(
-    frames: Frames, has_phase: bool, model: Model, grid: Grid
-) -> tuple[Surveyed, tuple[float, ...]]:
-    """Survey frames about their DC offset. Also returns their part of a tally's offset."""
+    frames: Frames, has_phase: bool, known_offset: Floats, grid: Grid
+) -> tuple[Surveyed, tuple[float, ...], bool]:
+    """Survey frames about their DC offset; give their part of a tally's, and if all is finite."""
     centre, spread, samples = find_centre(frames)
-    assumed = complex(*model.offset.tolist())
-    if not has_phase:
-        centre = 0j
-    offset = choose_offset(centre, spread, samples, assumed)
+    centre = centre if has_phase else 0j
+    offset = choose_offset(centre, spread, samples, complex(known_offset[0], known_offset[1]))
     tiles, live_counts, finite = survey(frames, offset, spread, grid.tile_edges)
-    if not finite:
-        raise BadSampleError
     sums = samples, samples * centre.real, samples * centre.imag, samples * spread
-    return Surveyed(frames, offset, tiles, live_counts), sums
+    return Surveyed(frames, offset, tiles, live_counts), sums, finite
 
 
 def learn(

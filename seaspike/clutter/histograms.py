@@ -104,6 +104,10 @@ def summarise(histograms: Floats) -> Floats:
         row[2] = np.sqrt(_total(counts[1, POWER]) / (_total(both[POWER]) + 1))
         at = 3
         for part in sea, both:
+            if at > 3 and row[2] == 0:  # no objects, so the same again
+                for j in range(3, at):
+                    row[at + j - 3] = row[j]
+                break
             for kind in range(3):
                 tails = LEVEL_TAILS if kind == LEVEL else TAILS
                 less = 0.0 if kind == RATIO else log_unit * (2 if kind == LEVEL else 1)
@@ -140,10 +144,13 @@ def _censored_mean(counts: Floats) -> float:
 
 @inner_kernel
 def _quantiles(counts: Floats, tails: Floats, less: float, out: Floats) -> None:
-    """The log values exceeded with these falling chances, as far out as the cells reach."""
+    """The log values exceeded with these falling chances, out to the second strongest cell.
+
+    The strongest may be the very cell under test, which must not raise its own threshold.
+    """
     total, j, beyond = _total(counts), BINS - 1, 0.0
     for i in range(len(tails) - 1, -1, -1):
-        wanted = max(tails[i] * total, min(0.5, total / 2))
+        wanted = max(tails[i] * total, min(1.5, total / 2))
         while j and beyond + counts[j] < wanted:
             beyond += counts[j]
             j -= 1

@@ -8,7 +8,7 @@ from seaspike.frames import Frames
 
 
 @kernel
-def find_centre(frames: Frames) -> tuple[complex, float, int]:
+def find_centre(frames: Frames) -> tuple[complex, float, float]:
     """The spatial median of some samples, their spread about it, and their number.
 
     Unlike a mean it ignores targets, and it leans on the quietest cells.
@@ -27,9 +27,9 @@ def find_centre(frames: Frames) -> tuple[complex, float, int]:
                 sample[0, size], sample[1, size] = value.real, value.imag
                 size += value != 0
     if not size:
-        return 0j, 0.0, 0
+        return 0j, 0.0, 0.0
     centre, spread = _spatial_median(sample[0, :size], sample[1, :size])
-    return centre, spread, size
+    return centre, spread, float(size)
 
 
 @inner_kernel
@@ -53,6 +53,7 @@ def _spatial_median(x: Floats, y: Floats) -> tuple[complex, float]:
     return complex(centre_x, centre_y), float(spread)
 
 
+@kernel
 def choose_offset(centre: complex, spread: float, samples: float, assumed: complex) -> complex:
     """The centre where it is surely not the assumed offset, and far enough from it to matter."""
     doubt = max(50 / samples, 0.02) ** 0.5 * spread if samples else np.inf

@@ -25,14 +25,14 @@ def object_tiles(edges: Indices) -> int:
 def tally_tiles(tiles: Floats, log_level: Floats, known: bool, out: Floats) -> None:
     """Add each frame, less its gain over ``log_level``, to a tally's tiles.
 
-    Where no level is known yet, a first round finds one.
+    Where no level is known yet, a first round over a few frames finds one.
     """
     level, above = log_level.copy(), np.empty(len(log_level), float32)
     for rounds_left in range(0 if known else 1, -1, -1):
-        for row in range(len(tiles)):
+        for row in range(0, len(tiles), max(1, len(tiles) // 4) if rounds_left else 1):
             _add_frame(tiles[row], level, above, out)
         for tile in range(len(level) if rounds_left else 0):
-            level[tile] = out[1, tile] / out[0, tile]
+            level[tile] = out[1, tile] / out[0, tile] if out[0, tile] else 0
             out[0, tile] = out[1, tile] = 0
 
 

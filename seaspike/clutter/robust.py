@@ -32,5 +32,8 @@ def huber_mean(values: Floats) -> float32:
             weight = float32(1) / (abs(gap) if abs(gap) > reach else reach)
             total += weight * gap if gap == gap else float32(0)
             weights += weight if gap == gap else float32(0)
-        centre, reach = centre + total / weights, float32(1.5 * DB)
+        centre += total / weights
+        if abs(total / weights) < 0.03 * DB and reach < 1:
+            break
+        reach = float32(1.5 * DB)
     return centre

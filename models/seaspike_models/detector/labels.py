@@ -12,6 +12,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from seaspike.cfar.calibration import calibrated_factor, spikiness
+from seaspike.cfar.dbscan import HELD_ROWS
 from seaspike.cfar.methods import frame_levels
 from seaspike.cfar.window import Window
 from seaspike.clutter.adapt import learn, look
@@ -49,14 +50,14 @@ def examples(scene: Scene, rng: Generator) -> Examples | None:
     count, cells = scene.frames.shape
     grid, window = grid_for(cells), default_window(cells)
     model = Model.over(grid)
-    surveyed, centre = look(convert(scene.frames, None), True, model, grid)
+    surveyed, centre, _ = look(convert(scene.frames, None), True, model.offset, grid)
     if (surveyed.live_counts < cells).any():
         return None
     learned = learn(surveyed, centre, Note(STARING), model, grid, rng.choice([2**15, 2**16]))
     assert learned is not None
     assert learned.inputs is not None
 
-    wanted = (700 if scene.is_even else 2500) * len(learned.inputs) + 1500
+    wanted = (700 if scene.is_even else 4000) * len(learned.inputs) + 1500
     rows = rng.permutation(count)[: -(-wanted // cells)]
     truth = scene.clutter, scene.noise, scene.texture[NODES].copy(), scene.is_target
     counts, levels = _weigh(surveyed, rows, grid, model.profile, model.zones[UNIT], window, *truth)
@@ -93,7 +94,7 @@ def _weigh(
 ) -> tuple[Real, Real]:
     """By zone and weight: the law of level over background power, and the mean log level."""
     cells, zones, density = surveyed.frames.shape[1], len(units), DENSITY[NODES]
-    flat, held = new_flat(grid, profile, units), np.empty((4, window.size), np.float32)
+    flat, held = new_flat(grid, profile, units), np.empty((HELD_ROWS, window.size), np.float32)
     z, node = np.empty(cells, np.float32), 0
     counts, logs = np.zeros((zones, len(WEIGHTS), len(RATIOS))), np.zeros((2, zones, len(WEIGHTS)))
     numbers, levels = np.zeros((2, zones, 1)), np.empty(len(WEIGHTS))

@@ -44,7 +44,7 @@ class Scenes:
         rng, size = self.rng, self._size()
         level, noise = self._level(size)
         texture, clutter = textures.cell_texture(rng), np.broadcast_to(level, size)
-        hold = 1 if rng.random() < 0.5 else round(log_uniform(rng, 4, 400))
+        hold = 1 if rng.random() < 0.5 else round(log_uniform(rng, 4, 2000))
         rare, is_even = textures.rare_power(texture), level.min() == level.max()
         if rng.random() < 0.3:
             swell, length = textures.swell_texture(rng), rng.choice(list(self.scores)[1:])
@@ -126,7 +126,8 @@ class Scenes:
         at = np.unique(at % cells)
         dwell = count if rng.random() < 0.4 else rng.integers(count) + 1
         rows = np.arange(dwell)[:, None] + rng.integers(count - dwell + 1)
-        at = (at + (rng.normal(0, 0.5) * rows * (rng.random() < 0.2)).astype(int)) % cells
+        speed = rng.choice([0, rng.normal(0, 0.5), rng.uniform(0, cells)], p=[0.6, 0.15, 0.25])
+        at = (at + (speed * rows).astype(int)) % cells
         strength = log_uniform(rng, 1.2, 10) if rng.random() < 0.7 else log_uniform(rng, 10, 1e4)
         strength *= np.exp(rng.normal(0, rng.choice([0, 0.5, 1]), at.shape[1]))
         echo = self._cut(self.speckle[0], at.shape, 1)

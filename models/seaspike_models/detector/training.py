@@ -15,6 +15,7 @@ from seaspike_models.report import progress
 
 SCENES, EPOCHS = 160_000, 40
 WIDTH = 160
+TEMPER = 0.6
 # The lowest rates are extrapolated far, and their large errors would drown the others.
 PFA_WEIGHTS = torch.tensor([1, 1, 1, 1, 0.7, 0.3, 0.15, 0.1] * len(WEIGHTS))
 
@@ -50,15 +51,16 @@ def loss(
 ) -> Tensor:
     """Least when the false alarm rate, averaged over the seas that look alike, is the one asked.
 
-    With r the rate over the request, r - log(r) is least at a mean r of 1. Past 7 times the
-    request it goes on straight, so that no freak scene can raise every threshold.
+    With r the rate over the request, r - log(r) is least at a mean r of 1. That would let the
+    worst of those seas set the threshold for all, so r is tempered by a power below 1, and far
+    above the request the curve goes on straight.
     """
-    log_ratio = slopes * (log_factors - outputs[:, :LEVELS_AT])
+    log_ratio = TEMPER * slopes * (log_factors - outputs[:, :LEVELS_AT])
     capped = log_ratio.clamp(max=2)
     rate = capped.exp() * (1 + log_ratio - capped) - log_ratio - 1
     level = nn.functional.smooth_l1_loss(outputs[:, LEVELS_AT:-1], log_levels, beta=0.3)
     shape = nn.functional.smooth_l1_loss(outputs[:, -1], spikiness, beta=0.05)
-    return (rate * PFA_WEIGHTS).mean() + 2 * level + 0.5 * shape
+    return (rate * PFA_WEIGHTS).mean() / TEMPER**2 + 2 * level + 0.5 * shape
 
 
 def simulate(scenes: int, seed: int) -> Examples:
