@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from math import isfinite
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,7 +13,7 @@ from seaspike.frames import as_block
 from seaspike.memory import Memory
 from seaspike.pieces import cores, map_on_cores, rebatch
 from seaspike.results import Detections
-from seaspike.settings import Settings
+from seaspike.settings import Estimator, Settings
 from seaspike.stepping import step, work
 
 __all__ = ["Detector", "detect", "detect_pieces", "step", "thresholds", "warm_up"]
@@ -88,7 +88,13 @@ class Detector:
 
 def warm_up() -> None:
     """Compile or load every kernel and network that detection can need."""
+    from seaspike.clutter.shape import estimate_shape
+
     frame = np.random.default_rng(0).standard_normal(256).view(complex)
     frame[0] = 100
-    for settings in {}, {"estimator": "mom12"}:
-        detect(frame, **settings).to_dict()
+    detector = Detector()
+    for frames in np.tile(frame, (512, 1)), frame, frame:  # the last has nothing to teach
+        detector.process(frames).to_dict()
+    for estimator in get_args(Estimator):
+        detect(frame, estimator=estimator)
+        estimate_shape(frame, method=estimator)

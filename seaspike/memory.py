@@ -84,7 +84,7 @@ class Sector(NamedTuple):
     tally: NDArray[np.float32]
     recent: bytes
     seen: int  # cells tallied, ever
-    held: float  # and those still in mind
+    held: float  # and those still in mind, counted when sent so that a lag does not ask for more
     unfitted: float = 0  # cells sent for tallying since the last fit
     tallied_at: int = 0  # on the stream's clock
     pfa: float = 0  # that the model is for; 0 until a fit is asked for
@@ -109,7 +109,8 @@ class Memory(NamedTuple):
         life = memory_frames(settings, cells, len(sectors)) / FADES
         passing = life * cells / len(sectors)  # the cells that a sector sees in one life
         enough = min(max(passing / 10, HELD_CELLS[0]), HELD_CELLS[1])
-        for index in [touched] if isinstance(touched, int) else np.unique(touched).tolist():
+        indices = [touched] if isinstance(touched, int) else np.unique(touched).tolist()
+        for index in indices:
             sector = sectors.get(index)
             warming_up |= sector is None or sector.seen < min(WARM_CELLS, passing)
             if sector is None:
@@ -118,7 +119,8 @@ class Memory(NamedTuple):
             if sector.held * fade >= enough and sector.pfa == settings.pfa:
                 notes.append(Note(index, USE, sector.model))
             else:
-                sector, note = _ask(index, sector, fade, frames * cells, settings)
+                share = min(frames * cells / len(indices), HELD_CELLS[0])
+                sector, note = _ask(index, sector, fade, share, settings)
                 sectors = {**sectors, index: sector._replace(tallied_at=clock)}
                 notes.append(note)
         return Memory(key, clock, sectors), pack(key, warming_up, notes)
@@ -133,8 +135,8 @@ class Memory(NamedTuple):
             tally = np.frombuffer(counts, np.float32)
             if old := sectors.get(index):
                 recent = (old.recent + recent)[-RECENT_BYTES:]
-                grown = old.tally + tally, recent, old.seen + cells, old.held + cells
-                sectors[index] = Sector(model or old.model, *grown, *old[5:])
+                grown = model or old.model, old.tally + tally, recent, old.seen + cells
+                sectors[index] = Sector(*grown, *old[4:])
             elif model:
                 sectors[index] = Sector(model, tally, recent, cells, cells, 0, self.clock)
         return Memory(key, self.clock, sectors) if sectors else self
@@ -148,11 +150,11 @@ def memory_frames(settings: Settings, cells: int, sectors: int = 1) -> float:
 
 
 def _ask(
-    index: int, sector: Sector, fade: float, cells: int, settings: Settings
+    index: int, sector: Sector, fade: float, cells: float, settings: Settings
 ) -> tuple[Sector, Note]:
     """Fade a sector, and ask for a tally; or for a fit, once 40% of what it holds is new."""
     tally, held = sector.tally * np.float32(fade if fade > 1e-6 else 0), sector.held * fade
-    sector = sector._replace(tally=tally, held=held, unfitted=sector.unfitted + cells)
+    sector = sector._replace(tally=tally, held=held + cells, unfitted=sector.unfitted + cells)
     if sector.unfitted < held * 0.4 and sector.pfa == settings.pfa:
         return sector, Note(index, TALLY, sector.model)
     note = Note(index, FIT, sector.model, tally.tobytes(), sector.recent)

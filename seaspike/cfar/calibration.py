@@ -83,7 +83,7 @@ def _simulate(window: Window, knot: int) -> tuple[Real, Real]:
     speckle = rng.standard_exponential((halves, half), np.float32)
     log_ratio = np.zeros((halves, len(TILTS)))  # of each tilted density to the true one
     for draws, order in ((texture, shape), (speckle, 1.0)):
-        log_scales = -TILTS / np.sqrt(2 * half * order)
+        log_scales = -TILTS / order / np.sqrt(half * (1 + 1 / shape))  # the wilder, the further
         draws *= np.exp(log_scales, dtype=np.float32)[tilt, None]
         totals = draws.sum(1, np.float64, keepdims=True)
         log_ratio -= order * (half * log_scales + totals * np.expm1(-log_scales))

@@ -54,7 +54,7 @@ def adapt(
     recent, fitted = b"", learned.inputs is not None
     if settings.shape is None and settings.estimator != "network":
         rows = np.flatnonzero(surveyed.live_counts)
-        recent = _flat_powers(surveyed, rows, grid, model.profile, model.zones[UNIT]).tobytes()
+        recent = flat_powers(surveyed, rows, grid, model.profile, model.zones[UNIT]).tobytes()
     if learned.inputs is not None:
         _set_factors(
             learned.inputs,
@@ -132,7 +132,7 @@ def _set_factors(
 
 
 @kernel
-def _flat_powers(
+def flat_powers(
     surveyed: Surveyed, rows: Indices, grid: Grid, profile: Floats, units: Floats
 ) -> Floats:
     flat, out, count = new_flat(grid, profile, units), np.empty(surveyed.frames.size, np.float32), 0

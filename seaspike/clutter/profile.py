@@ -54,7 +54,7 @@ def fit_profile(tally: Floats, edges: Indices, out: Floats) -> float:
     rows, work = np.empty((5, tiles), float32), np.empty(2 * half + 1, float32)
     size = 0
     for tile in range(tiles):
-        if tally[0, tile] > 0:
+        if tally[0, tile] > 1e-3:  # not blanked, now or for a long while
             rows[0, size], rows[1, size] = tile, tally[1, tile] / tally[0, tile]
             size += 1
     place, value, pilot = rows[0, :size], rows[1, :size], rows[2, :size]

@@ -1,0 +1,122 @@
+"""A stream's memory: what it gains, what it follows, and when it starts afresh."""
+
+from collections import deque
+
+import numpy as np
+import pytest
+
+import seaspike
+from seaspike import Detector, Sea, Settings, Target
+from seaspike.detection import step
+from seaspike.memory import Memory
+from tests.detector.scenes import hit_mask, in_blocks, noise, one_by_one
+
+PFA = 1e-3
+PULSED = {"texture_frames": 30, "speckle_frames": 3}
+
+
+def test_a_fresh_stream_starts_as_detect_does():
+    block = Sea(1).frames(4, 1000, seed=1)
+    first, alone = Detector(pfa=1e-2).process(block), seaspike.detect(block, pfa=1e-2)
+    assert first.to_dict() == alone.to_dict() | {"warming_up": True}
+
+
+@pytest.mark.parametrize("cells", [14, 200])
+def test_single_short_frames_do_as_well_as_a_block(cells):
+    frames = 240_000 // cells
+    sea = Sea(1.5, **PULSED).frames(frames, cells, seed=2)
+    at = np.arange(frames // 4, frames, 400 // cells + 1)
+    sea[at, cells // 2] += 9 * noise(len(at))
+    stream = one_by_one(Detector(pfa=PFA, prf_hz=1000), sea)
+    block = hit_mask(seaspike.detect(sea, pfa=PFA))
+    assert stream[at, cells // 2].mean() > block[at, cells // 2].mean() - 0.05
+    assert 0.4 < np.delete(stream[frames // 4 :], cells // 2, 1).mean() / PFA < 2
+
+
+def test_a_jump_in_gain_is_followed_at_once():
+    sea = Sea(1).frames(160, 1024, [Target(300, 30, fluctuating=False)], seed=3)
+    steady = one_by_one(Detector(pfa=PFA), sea)
+    sea[100:] *= 64
+    sea[130:] /= 4096
+    assert steady[:, 300].all()
+    assert (one_by_one(Detector(pfa=PFA), sea) != steady).sum() <= 1
+
+
+def test_a_patch_of_rain_is_followed_at_once():
+    sea = Sea(5).frames(110, 2048, seed=4)
+    sea[100:, 700:1000] *= 10
+    assert one_by_one(Detector(pfa=PFA), sea)[100:].mean() < 3 * PFA
+
+
+@pytest.mark.parametrize(("before", "after"), [(20, 0.4), (0.4, 20)])
+def test_a_change_of_sea_is_followed_within_the_memory(before, after):
+    detector = Detector(pfa=PFA, prf_hz=500, memory_s=1)
+    one_by_one(detector, Sea(before, **PULSED).frames(600, 512, seed=5))
+    hits = one_by_one(detector, Sea(after, **PULSED).frames(1200, 512, seed=6))
+    assert 0.5 < hits[500:].mean() / PFA < 1.8
+
+
+@pytest.mark.parametrize("frames_a_call", [1, 25])
+def test_upwind_and_downwind_each_keep_their_rate(frames_a_call):
+    azimuth = np.arange(3600) % 360.0
+    upwind = azimuth < 180
+    rough, calm = (Sea(shape, speckle_frames=2).frames(3600, 256, seed=7) for shape in (0.4, 15))
+    sea = np.where(upwind[:, None], 10 * rough, calm)
+    detector = Detector(pfa=PFA, azimuth_step_deg=1)
+    hits = one_by_one(detector, sea.reshape(-1, frames_a_call, 256), azimuth[::frames_a_call])
+    for side in upwind, ~upwind:
+        assert 0.5 < hits[720:][side[720:]].mean() / PFA < 1.7
+    blind = in_blocks(sea, 360, pfa=PFA)
+    assert blind[~upwind].mean() / PFA < 0.3
+
+
+def test_new_lengths_and_settings_start_afresh_but_a_new_rate_does_not():
+    detector, sea = Detector(), Sea(1).frames(40, 1024, seed=8)
+    flags = [detector.process(frame).warming_up for frame in sea]
+    assert flags == [True] * 16 + [False] * 24
+    detector.settings = Settings(pfa=1e-1)
+    found = detector.process(sea[0])
+    assert not found.warming_up
+    assert 70 < len(found) < 140
+    detector.settings = Settings(method="ca")
+    assert detector.process(sea).warming_up
+    assert not detector.process(sea).warming_up
+    assert detector.process(sea[:, :500]).warming_up
+
+
+def test_bad_and_blank_frames_do_not_harm_the_memory():
+    detector, sea = Detector(), Sea(1).frames(40, 1024, seed=9)
+    assert detector.process(np.zeros(1024, complex)).shape is None
+    one_by_one(detector, sea)
+    for length in 1024, 100:
+        with pytest.raises(seaspike.InputError, match="cell 0"):
+            detector.process(np.full(length, np.nan, complex))
+    assert detector.process(np.zeros(1024, complex)).shape is None
+    assert not detector.process(sea[0]).warming_up
+
+
+def test_a_remembered_offset_serves_frames_too_short_to_find_it():
+    hits = one_by_one(Detector(pfa=1e-2), noise(2500, 14) + np.complex64(0.8 + 0.4j))
+    assert 0.5 < hits[500:].mean() / 1e-2 < 1.6
+
+
+def test_the_papers_estimators_pool_frames_too():
+    detector = Detector(estimator="zlogz")
+    shapes = [detector.process(frame).shape for frame in Sea(1).frames(120, 200, seed=10)]
+    assert shapes[-1] == pytest.approx(1, 0.15)
+
+
+def test_memory_may_lag_and_stays_small():
+    settings, memory, in_flight, alarms, learned = Settings(pfa=PFA), Memory(), deque(), 0, 0
+    for number, frame in enumerate(Sea(0.7).frames(600, 2048, seed=11)):
+        memory, recalled = memory.recall(settings, 1, 2048)
+        found, update = step(recalled, frame, settings)
+        in_flight.append(update)
+        if len(in_flight) > 50:
+            memory = memory.merged(in_flight.popleft())
+        alarms += len(found) * (number >= 200)
+        learned += bool(update) * (number >= 200)
+    assert 0.6 < alarms / (400 * 2048 * PFA) < 1.5
+    assert learned < 100
+    (sector,) = memory.sectors.values()
+    assert len(sector.model) + sector.tally.nbytes < 20_000
