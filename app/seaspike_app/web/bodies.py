@@ -29,6 +29,7 @@ _QUICK_JSON = 256 * 1024
 
 Samples = tuple[Bytes, Layout]
 Parsed = TypeVar("Parsed")
+_AS_RAW = {"<c8": "cf32_le", "<c16": "cf64_le"}  # so a resend is known, whatever its kind of body
 _NOT_FINITE = re.compile(rb"(?<=[\[,:\s])(NaN|-?Infinity)(?=[\],}\s])")
 _NOT_MARKS = bytes(set(range(256)) - set(b'[]{}"'))
 
@@ -124,7 +125,9 @@ def _layout(dtype: str, shape: tuple[int, ...], asked: Asked, fortran: bool = Fa
     cells = (asked.cells or size) if flat else shape[1]
     if size % cells or asked.cells not in (None, cells):
         raise InputError(f"cells is {asked.cells}, which does not fit samples shaped {shape}")
-    return Layout(dtype, size // cells, cells, fortran and not flat)
+    if fortran and not flat:
+        return Layout(dtype, size // cells, cells, fortran_order=True)
+    return Layout(_AS_RAW.get(dtype, dtype), size // cells, cells)
 
 
 async def off_loop(size: int, read: Callable[..., Parsed], *arguments: Any) -> Parsed:
