@@ -136,4 +136,4 @@ def test_a_matlab_column_is_one_frame(sea, result_of):
 def test_short_frames(sea, detect, refusal_of):
     assert cells(detect(sea(28, {9: 30}))) == [9]
     np.save("x.npy", sea(4))
-    assert "at least 8" in refusal_of("x.npy")
+    assert "the minimum is" in refusal_of("x.npy")

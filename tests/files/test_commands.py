@@ -22,7 +22,7 @@ PLACED = "--range-start-m=100", "--range-step-m=7.5", "--prf-hz=1000", "--azimut
 @pytest.fixture
 def long_run(sea, cli):
     """A recording of several pieces, with one target all through it."""
-    iq = sea((2500, 1024))
+    iq = sea((2560, 1024))
     iq[:, 400] = 30
     iq[2222, 800] = 300
     np.save("long.npy", iq)
@@ -50,9 +50,10 @@ def test_the_summary_leads_with_the_strongest_plot(counts, cli):
 @pytest.mark.parametrize("flags", [(), PLACED])
 def test_saved_rows_are_those_of_the_whole_recording(flags, long_run, result_of):
     result = result_of("long.npy", "--save-detections=d.csv", "--save-plots=p.jsonl", *flags)
-    whole = seaspike.detect(long_run)
+    settings = dict(flag[2:].replace("-", "_").split("=") for flag in flags)
+    whole = seaspike.detect(long_run, **settings)
     assert [d["frame"] for d in result["detections"]] == whole.frame.tolist()
-    assert max(plot["hits"] for plot in result["plots"]) >= 2500
+    assert max(plot["hits"] for plot in result["plots"]) >= 2560
     assert list(map(json.loads, Path("p.jsonl").read_text().splitlines())) == result["plots"]
     rows = csv.DictReader(Path("d.csv").read_text().splitlines())
     assert [{name: float(v) for name, v in row.items()} for row in rows] == result["detections"]
@@ -102,23 +103,25 @@ def test_a_pipe_that_ends_within_a_frame_keeps_its_results(counts, cli):
 def test_a_long_run_shows_progress(long_run, cli, monkeypatch):
     monkeypatch.setattr(intake, "_LOG_EVERY_S", 0)
     ran = cli("detect", "long.npy")
-    assert " 41%  1,024 frames" in ran.stderr
+    assert " 40%  1,024 frames" in ran.stderr
     assert "%" not in ran.stdout
 
 
-def test_the_picture_shows_the_run(long_run):
+@pytest.mark.parametrize("offset", [0, 20 - 9j])
+def test_the_picture_shows_the_run(offset, long_run):
     settings = seaspike.Settings()
     sketch, pieces = Sketch(settings), []
-    for piece in detect_pieces(map(sketch.hold, np.array_split(long_run, 7)), settings):
+    for piece in detect_pieces(map(sketch.hold, np.array_split(long_run + offset, 7)), settings):
         sketch.add(piece)
         pieces.append(piece)
     power = abs(long_run.astype(complex)) ** 2
-    np.testing.assert_allclose(sketch.power, power.reshape(625, 4, 1024).mean(axis=1), rtol=1e-5)
+    thinned = power.reshape(320, 8, 1024).mean(axis=1)
+    np.testing.assert_allclose(np.sqrt(sketch.power), np.sqrt(thinned), atol=0.05)
 
     _, profile, histogram, _ = draw("long.npy", concatenate(pieces), sketch).axes
     assert profile.get_title("left") == "Frame 2222"
     level, limit, marks = (line.get_xydata() for line in profile.lines)
-    np.testing.assert_allclose(level[:, 1], 10 * np.log10(power[2222]), atol=1e-3)
+    np.testing.assert_allclose(10 ** (level[:, 1] / 20), abs(long_run[2222]), atol=0.05)
     assert marks[:, 0].tolist() == np.flatnonzero(level[:, 1] > limit[:, 1]).tolist()
     share, edges, _ = histogram.patches[-1].get_data()
     rayleigh = np.diff(stats.expon.cdf(10 ** (edges / 10)))

@@ -49,3 +49,11 @@ def test_acconeer(measured):
         stored = file[ACCONEER][:, 0]
     iq = seaspike.read(path, variable="frame").iq
     np.testing.assert_array_equal(iq, stored["real"] + 1j * stored["imag"])
+
+
+def test_the_acconeer_reflector_is_the_strongest_plot(measured, result_of):
+    plots = result_of(measured / "acconeer" / "corner-reflector.h5", "--variable=frame")["plots"]
+    plot = max(plots, key=lambda plot: plot["peak_db"])
+    assert 14 <= plot["cell"] <= 18
+    assert plot["first_cell"] <= 15 < 17 <= plot["last_cell"]
+    assert (plot["first_frame"], plot["last_frame"]) == (0, 112)

@@ -8,9 +8,8 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy import ndimage, special
 
-from seaspike.detection import thresholds
 from seaspike.results import Detections
-from seaspike_app.report.sketch import Sketch, power_of
+from seaspike_app.report.sketch import Closeup, Sketch
 
 Real = NDArray[np.float64]
 
@@ -21,11 +20,8 @@ _TREND_CELLS = 129
 
 def draw(source: str, found: Detections, sketch: Sketch) -> Figure:
     """Draw the three panels."""
-    assert sketch.piece is not None
+    assert sketch.closeup is not None
     given = found.settings
-    power = power_of(sketch.samples, given)
-    limits = thresholds(sketch.samples, **given.model_dump(exclude_unset=True)).reshape(power.shape)
-
     figure = Figure(figsize=(12, 8), dpi=120, layout="constrained")
     panels = figure.subplot_mosaic("mmm;pph", height_ratios=(3, 2))
     figure.suptitle(
@@ -33,8 +29,8 @@ def draw(source: str, found: Detections, sketch: Sketch) -> Figure:
         parse_math=False,
     )
     _map(panels["m"], found, sketch)
-    _profile(panels["p"], sketch.piece, sketch.first_frame, power, limits)
-    _histogram(panels["h"], sketch.piece, power)
+    _profile(panels["p"], sketch.closeup)
+    _histogram(panels["h"], sketch.closeup)
     return figure
 
 
@@ -67,8 +63,10 @@ def _map(axes: Axes, found: Detections, sketch: Sketch) -> None:
         vmin=low,
         vmax=max(high, low + 10),
         aspect="auto",
+        interpolation="nearest",
         extent=(start - step / 2, right, bottom, -period / 2),
     )
+    axes.set_facecolor("black")  # shows where there is no power at all
     axes.figure.colorbar(image, ax=axes, label="Power (dB)", pad=0.01, aspect=30)
 
     # Marks that would fall on one spot are drawn once.
@@ -84,7 +82,8 @@ def _map(axes: Axes, found: Detections, sketch: Sketch) -> None:
     axes.set_title("Power, with detections in red", loc="left")
 
 
-def _profile(axes: Axes, piece: Detections, first: int, power: Real, limits: Real) -> None:
+def _profile(axes: Axes, closeup: Closeup) -> None:
+    first, piece, power, limits = closeup
     start, step = _range(axes, piece)
     frame = piece.frame[np.argmax(piece.power / piece.threshold)] if len(piece) else 0
     ranges, level = start + step * np.arange(piece.cells), _db(power[frame])
@@ -100,8 +99,9 @@ def _profile(axes: Axes, piece: Detections, first: int, power: Real, limits: Rea
     axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=3, frameon=False)
 
 
-def _histogram(axes: Axes, piece: Detections, power: Real) -> None:
+def _histogram(axes: Axes, closeup: Closeup) -> None:
     """The clutter of the zone with the median shape, levelled along range."""
+    piece, power = closeup.found, closeup.power
     axes.set(xlabel="Power over the local mean (dB)", ylabel="Share of cells per dB")
     axes.set_title("No clutter to measure", loc="left")
     if not piece.zones:

@@ -1,6 +1,6 @@
 """What a picture needs of a run, gathered in bounded memory as the frames go by."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,8 +8,18 @@ from numpy.typing import NDArray
 from seaspike.frames import as_frames
 from seaspike.results import Detections
 from seaspike.settings import Settings
+from seaspike.stepping import work
 
-_ROWS, _COLUMNS = 1024, 1024
+_ROWS, _COLUMNS = 400, 1024  # no more than the map has pixels, so that none is left out
+
+
+class Closeup(NamedTuple):
+    """One piece of the run in full."""
+
+    first_frame: int
+    found: Detections
+    power: NDArray[np.float64]
+    thresholds: NDArray[np.float64]
 
 
 class Sketch:
@@ -17,9 +27,7 @@ class Sketch:
 
     def __init__(self, settings: Settings) -> None:
         self.frames_a_row = self.cells_a_column = 1
-        self.samples: NDArray[Any] = np.empty((0, 0))  # of the piece that is kept
-        self.piece: Detections | None = None
-        self.first_frame = 0
+        self.closeup: Closeup | None = None
         self._settings = settings
         self._held: list[NDArray[Any]] = []
         self._sums = np.zeros((_ROWS, 0))
@@ -37,10 +45,15 @@ class Sketch:
         samples, rest = held[: piece.frames], held[piece.frames :]
         self._held = [rest] if len(rest) else []
         margin = float(np.max(piece.power / piece.threshold, initial=0))
-        if margin > self._margin:
-            self._margin, self.first_frame = margin, self._frames
-            self.samples, self.piece = samples, piece
-        self._map(power_of(samples, self._settings))
+        limits = np.full(samples.shape, np.inf) if margin > self._margin else None
+        # A result holds neither the DC offset nor every threshold, so the piece is worked again.
+        turned = (self._settings.azimuth_step_deg or 0) * self._frames or None
+        offset = work(samples, self._settings, [], turned, limits).offset
+        frames = as_frames(samples, self._settings.values)
+        power = np.square(np.abs(frames - offset), dtype=np.float64) * (frames != 0)
+        if limits is not None:
+            self._margin, self.closeup = margin, Closeup(self._frames, piece, power, limits)
+        self._map(power)
 
     def _map(self, power: NDArray[np.float64]) -> None:
         frames, cells = power.shape
@@ -63,8 +76,3 @@ class Sketch:
         counts = np.diff(np.arange(0, self._frames, self.frames_a_row), append=self._frames)
         mean: NDArray[np.float64] = self._sums[: len(counts)] / counts[:, np.newaxis]
         return mean
-
-
-def power_of(samples: NDArray[Any], settings: Settings) -> NDArray[np.float64]:
-    """Each cell's power, whatever the samples hold."""
-    return np.square(np.abs(as_frames(samples, settings.values)), dtype=np.float64)
