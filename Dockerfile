@@ -16,18 +16,22 @@ COPY . .
 RUN pip install --quiet --no-compile --no-deps . \
  && pip uninstall --quiet --yes pip setuptools \
  && find /opt/seaspike/lib -type d -name tests -prune -exec rm -r {} + \
- && python -m compileall -q -j 0 /opt/seaspike/lib
+ && python -m compileall -q /opt/seaspike/lib/*/site-packages/seaspike*
+
+# Run the service until it is ready, which compiles just the kernels and bytecode that it uses.
+RUN NUMBA_CACHE_DIR=/kernels python -c "import asyncio; \
+from seaspike_app.config import Config; from seaspike_app.server import serve; \
+serve(Config.parse(port=0), lambda url: asyncio.sleep(0))"
 
 FROM ${BASE}
 RUN useradd --uid 10001 --create-home seaspike
 COPY --from=build /opt/seaspike /opt/seaspike
 # numba passes over a cache that it cannot write to, so this one belongs to the user. It is for
 # the CPU that built the image; on another, a new container compiles before it reports ready.
-ENV PATH=/opt/seaspike/bin:$PATH NUMBA_CACHE_DIR=/home/seaspike/kernels PYTHONUNBUFFERED=1 \
-    SEASPIKE_HOST=0.0.0.0 SEASPIKE_PORT=8000
+COPY --from=build --chown=10001 /kernels /kernels
+ENV PATH=/opt/seaspike/bin:$PATH NUMBA_CACHE_DIR=/kernels SEASPIKE_HOST=0.0.0.0 SEASPIKE_PORT=8000
 USER 10001
 WORKDIR /home/seaspike
-RUN python -c "from seaspike.detection import warm_up; warm_up()"
 
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=180s CMD ["python", "-c", \

@@ -21,6 +21,7 @@ from seaspike.errors import InputError, SeaspikeError, SettingError
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 WINDOW = 32
+_ONE_OFF_S = 60
 
 Frames = Iterable[Message | Samples]
 
@@ -28,8 +29,8 @@ Frames = Iterable[Message | Samples]
 class AsyncClient:
     """A seaspike service, from asyncio. Results are the service's JSON, as dicts.
 
-    ``patience_s`` is how long a call keeps trying without an answer. By default that is 5 s,
-    but ``send`` and ``watch`` never give up on a service that they have once reached.
+    ``patience_s`` is how long a call keeps trying without an answer. By default that is 5 s
+    until it has reached the service; then for ever for ``send`` and ``watch``, and else 60 s.
     ``tls`` sets whom to trust at an https address; the default is the usual authorities.
     """
 
@@ -152,7 +153,7 @@ class AsyncClient:
         content_type: str = "",
         retries: Retries | None = None,
     ) -> Result:
-        retries = retries or Retries(self._patience_s)
+        retries = retries or Retries(self._patience_s, _ONE_OFF_S)
         while True:
             try:
                 return await self._link.request(path, query, body, content_type)

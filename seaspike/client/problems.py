@@ -65,11 +65,11 @@ class Retries:
     """Paces the attempts of one call, and gives up after ``patience_s`` without progress.
 
     With no ``patience_s``, a wrong address fails within seconds, and a call that has once
-    reached the service outlasts any outage.
+    reached the service has ``once_reached_s``.
     """
 
-    def __init__(self, patience_s: float | None) -> None:
-        self._patience_s = patience_s
+    def __init__(self, patience_s: float | None, once_reached_s: float = inf) -> None:
+        self._patience_s, self._once_reached_s = patience_s, once_reached_s
         self._reached = False
         self._failing_since: float | None = None
         self._warned = -inf
@@ -84,12 +84,13 @@ class Retries:
         """Seconds to wait before the next attempt. Raises the error if there is to be none."""
         if not (isinstance(error, ServiceError) and error.retryable):
             raise error from None
+        self._reached |= error.retry_after_s is not None
         now = monotonic()
         if self._failing_since is None:
             self._failing_since = now
         failing_s, patience_s = now - self._failing_since, self._patience_s
         if patience_s is None:
-            patience_s = inf if self._reached else FIRST_CONTACT_S
+            patience_s = self._once_reached_s if self._reached else FIRST_CONTACT_S
         if failing_s >= patience_s:
             raise error from None
         if self._reached and now - self._warned > 10:
