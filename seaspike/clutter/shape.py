@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from seaspike import networks
+from seaspike.clutter import shape_moments
 from seaspike.clutter.shape_histograms import amplitude_histogram, log_power_histogram
 from seaspike.clutter.shape_samples import NO_CLUTTER, clutter_power
 from seaspike.compiled import Floats
@@ -15,12 +15,6 @@ from seaspike.frames import as_block, as_frames
 from seaspike.settings import Estimator, Settings, Values
 
 LOWEST_SHAPE, HIGHEST_SHAPE = 0.05, 100.0
-
-# MOM-12's equation, E[a]^2 / E[a^2] = pi Gamma(v + 1/2)^2 / (4 v Gamma(v)^2), as a table.
-_SHAPES = np.geomspace(LOWEST_SHAPE, HIGHEST_SHAPE, 400)
-_RATIOS = (
-    np.pi / 4 / _SHAPES * np.exp([2 * math.lgamma(v + 0.5) - 2 * math.lgamma(v) for v in _SHAPES])
-)
 
 
 def estimate_shape(
@@ -54,44 +48,16 @@ def shape_of(power: Floats, method: Estimator) -> float:
     return min(max(_ESTIMATORS[method](power), LOWEST_SHAPE), HIGHEST_SHAPE)
 
 
-def unit_mean(power: Floats) -> Floats:
-    """Power over its mean."""
-    scaled: Floats = power / power.max()  # first, so that the sum cannot overflow
-    scaled /= scaled.mean()
-    return scaled
-
-
 def _run(name: str, features: Floats) -> float:
     """Each network gives the log of the shape."""
     return math.exp(min(networks.shipped(name)(features[None]).item(), 10.0))
 
 
-def _from_inverse(inverse: float) -> float:
-    """Samples no spikier than Gaussian noise give an inverse shape of zero or less."""
-    return 1 / max(inverse, 1 / HIGHEST_SHAPE)
-
-
-def _mom12(power: Floats) -> float:
-    return float(np.interp(float(np.sqrt(unit_mean(power)).mean()) ** 2, _RATIOS, _SHAPES))
-
-
-def _mom24(power: Floats) -> float:
-    return _from_inverse(float(np.square(unit_mean(power)).mean()) / 2 - 1)
-
-
-def _zlogz(power: Floats) -> float:
-    z = unit_mean(power)
-    if not z.all():
-        # An ADC's zero is anything within half a step, whose mean log is that of step^2 / 8.
-        z[z == 0] = max(z[z > 0].min() / 8, np.finfo(np.float32).tiny)
-    return _from_inverse(float(((z - 1) * np.log(z)).mean()) - 1)
-
-
 _ESTIMATORS: dict[Estimator, Callable[[Floats], float]] = {
     "network": lambda power: _run("shape", log_power_histogram(power)),
-    "ann": lambda power: _run("shape_ann", amplitude_histogram(unit_mean(power))),
-    "bpnn": lambda power: _run("shape_bpnn", amplitude_histogram(unit_mean(power))),
-    "mom12": _mom12,
-    "mom24": _mom24,
-    "zlogz": _zlogz,
+    "ann": lambda power: _run("shape_ann", amplitude_histogram(power)),
+    "bpnn": lambda power: _run("shape_bpnn", amplitude_histogram(power)),
+    "mom12": shape_moments.mom12,
+    "mom24": shape_moments.mom24,
+    "zlogz": shape_moments.zlogz,
 }

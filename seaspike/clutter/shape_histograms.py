@@ -1,8 +1,11 @@
 """The histograms that the shape networks read. Training calls these same functions."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
+from seaspike.clutter.shape_moments import amplitude_moments
 from seaspike.compiled import Floats, kernel
 
 AMPLITUDE_BINS = 50
@@ -65,8 +68,18 @@ def _interpolate(x: float, xs: NDArray[np.float64], ys: NDArray[np.float64]) -> 
     return float(ys[k] - (ys[k] - ys[k - 1]) * (xs[k] - x) / (xs[k] - xs[k - 1]))
 
 
-def amplitude_histogram(unit_power: Floats) -> Floats:
+def amplitude_histogram(power: Floats) -> Floats:
     """Zhao et al.'s input: shares of samples in 50 equal bins. The last takes all above it."""
-    bins = np.minimum(np.sqrt(unit_power) * (AMPLITUDE_BINS / AMPLITUDE_SPAN), AMPLITUDE_BINS - 1)
-    counts = np.bincount(bins.astype(np.uint8), minlength=AMPLITUDE_BINS)
-    return (counts / len(unit_power)).astype(np.float32)
+    rms = math.sqrt(amplitude_moments(power)[1])
+    return _shares(power, AMPLITUDE_BINS / (AMPLITUDE_SPAN * rms))
+
+
+@kernel
+def _shares(power: Floats, bins_per_unit: float) -> Floats:
+    counts, shares = np.zeros(AMPLITUDE_BINS, np.int64), np.empty(AMPLITUDE_BINS, np.float32)
+    for value in power:
+        place = np.sqrt(value) * bins_per_unit
+        counts[np.uintp(place if place < AMPLITUDE_BINS - 1 else AMPLITUDE_BINS - 1)] += 1
+    for k in range(AMPLITUDE_BINS):
+        shares[k] = counts[k] / len(power)
+    return shares

@@ -12,7 +12,7 @@ from seaspike.frames import Frames
 Samples = NDArray[np.complex64]
 
 _PROBES = 1024  # samples that the offset and the gain are measured on
-_LOUDEST = float32(1e24)  # 240 dB over the mean amplitude; sums of it stay within float32
+_LOUDEST = float32(1e24)  # 240 dB over a typical cell; sums of it stay within float32
 
 NO_CLUTTER = "so there is no clutter to estimate a shape from"
 
@@ -22,17 +22,18 @@ def clutter_power(frames: Frames, *, coherent: bool) -> Floats:
     samples = _unblanked(frames)
     if not samples.size:
         raise InputError(f"every sample is zero, {NO_CLUTTER}")
-    probes, gain, alignment = _probe(samples)
+    if samples[0] == samples[len(samples) // 2] and (samples == samples[0]).all():
+        raise InputError(f"every sample is the same, {NO_CLUTTER}")
     i = q = 0.0
+    probes, gain, alignment = _probe(samples, i, q)
     # Rayleigh's test, which clutter alone fails once in e^12 times. Removing an offset that is
     # not there would bury the faintest cells, which say the most about a spiky sea.
     if coherent and alignment > 12:
         middle = len(probes) // 2
         i, q = (float(np.partition(x, middle)[middle]) for x in (probes.real, probes.imag))
+        _, gain, _ = _probe(probes, i, q)
     power = np.empty(len(samples), float32)
     _fill_power(samples, i, q, gain, power)
-    if not (power[0] or power.any()):
-        raise InputError(f"every sample is the same, {NO_CLUTTER}")
     return power
 
 
@@ -55,32 +56,44 @@ def _unblanked(frames: Frames) -> Samples:
 
 
 @kernel
-def _probe(samples: Samples) -> tuple[Samples, float, float]:
-    """A few samples, the gain that brings their mean amplitude to 1, and how their phases align.
+def _probe(samples: Samples, i: float, q: float) -> tuple[Samples, float, float]:
+    """A few samples, a gain that brings them near 1, and how well their phases align.
 
-    One comes from each equal stretch, at golden-ratio places so as not to follow a single cell.
+    Both are measured about the offset (i, q). One sample comes from each equal stretch, at
+    golden-ratio places so as not to follow a single cell.
     """
     probes = np.empty(min(len(samples), _PROBES), np.complex64)
     stretch = len(samples) / len(probes)
     for k in range(len(probes)):
         probes[k] = samples[int(k * stretch) + (k * 633 % 1024) * int(stretch) // 1024]
-    amplitude, alignment = _amplitude_and_alignment(probes.view(float32))
-    return probes, min(1 / amplitude, 1e38) if amplitude else 1.0, alignment
+    amplitudes = np.empty(len(probes))
+    alignment = _measure(probes.view(float32), i, q, amplitudes)
+    # The mean of those under the mean, so that one huge cell cannot make the rest underflow.
+    mean = _mean_below(amplitudes, np.inf)
+    typical = _mean_below(amplitudes, mean) or mean or 1.0
+    return probes, min(1 / typical, 1e38), alignment
 
 
 @inner_kernel
-def _amplitude_and_alignment(pairs: Floats) -> tuple[float, float]:
-    """The mean amplitude, and |sum of unit phasors|^2 / count, about 1 when phase is uniform."""
-    count = len(pairs) // 2
-    total = east = north = 0.0
-    for k in range(count):
-        i, q = np.float64(pairs[2 * k]), np.float64(pairs[2 * k + 1])
-        amplitude = np.sqrt(i * i + q * q)
-        total += amplitude
-        inverse = 1 / (amplitude + 1e-100)
-        east += i * inverse
-        north += q * inverse
-    return total / count, (east * east + north * north) / count
+def _measure(pairs: Floats, i: float, q: float, amplitudes: NDArray[np.float64]) -> float:
+    """Fill in amplitudes; return |sum of unit phasors|^2 / count, about 1 if phase is uniform."""
+    east = north = 0.0
+    for k in range(len(amplitudes)):
+        x, y = pairs[2 * k] - i, pairs[2 * k + 1] - q
+        amplitudes[k] = np.sqrt(x * x + y * y)
+        inverse = 1 / (amplitudes[k] + 1e-100)
+        east += x * inverse
+        north += y * inverse
+    return (east * east + north * north) / len(amplitudes)
+
+
+@inner_kernel
+def _mean_below(amplitudes: NDArray[np.float64], limit: float) -> float:
+    total = count = 0.0
+    for k in range(len(amplitudes)):
+        total += amplitudes[k] if amplitudes[k] < limit else 0.0
+        count += 1.0 if amplitudes[k] < limit else 0.0
+    return total / max(count, 1.0)
 
 
 @kernel

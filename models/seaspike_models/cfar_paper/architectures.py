@@ -24,6 +24,7 @@ def network_study(run: Run) -> str:
     training = paper.histograms(shapes, run.size(4, 1), run.rng)
     held_out = paper.histograms(shapes, 1, run.rng)
 
+    paper.trained(paper.BPNN, (held_out[0][:2], held_out[1][:2]), 0)  # loads torch's lazy parts
     activations = [
         (kind.__name__, printed, *_score(paper.Design((500,), kind), training, held_out))
         for kind, printed in progress(list(ACTIVATIONS.items()), "Activations")

@@ -8,7 +8,6 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from seaspike.clutter.shape import unit_mean
 from seaspike.clutter.shape_histograms import AMPLITUDE_BINS, amplitude_histogram
 from seaspike_models.fitting import fit
 from seaspike_models.report import progress
@@ -58,7 +57,7 @@ def histograms(shapes: NDArray[np.float64], repeats: int, rng: Generator) -> tup
             if rng.random() < 0.2:
                 targets = rng.integers(1, 6)
                 power[:targets] += shape * 10 ** rng.uniform(1, 2, targets)
-            features[row, repeat] = amplitude_histogram(unit_mean(power))
+            features[row, repeat] = amplitude_histogram(power)
     logs = np.log(shapes, dtype=np.float32).repeat(repeats)
     return torch.from_numpy(features).flatten(0, 1), torch.from_numpy(logs[:, None])
 

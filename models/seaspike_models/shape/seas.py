@@ -41,6 +41,8 @@ def examples(count: int, rng: Generator) -> tuple[Real, Real]:
                 _add_targets(rng, samples)
             if rng.random() < 0.2:
                 samples = _digitise(rng, samples)
+            elif rng.random() < 0.05:
+                samples = _round_decibels(rng, samples)
             try:
                 features[rows] = log_power_histogram(clutter_power(samples[None], coherent=True))
             except InputError:  # a few faint samples that all rounded to one value
@@ -77,8 +79,8 @@ def _smoother_than_noise(rng: Generator, noise: Samples) -> tuple[Samples, float
 
 
 def _add_targets(rng: Generator, samples: Samples) -> None:
-    """Steady or Swerling II echoes, within a random span of 10 dB and up, in up to 5% of cells."""
-    count = rng.poisson(len(samples) * _log_uniform(rng, 1e-3, 0.05))
+    """Steady or Swerling II echoes, within a random span of 10 dB and up, in up to 10% of cells."""
+    count = rng.poisson(len(samples) * _log_uniform(rng, 1e-3, 0.1))
     low = 10 + rng.exponential(4)
     scr_db = rng.uniform(low, low + rng.uniform(0, 40), count)
     echoes = speckle(rng, (1, count))[0]
@@ -88,8 +90,16 @@ def _add_targets(rng: Generator, samples: Samples) -> None:
 
 
 def _digitise(rng: Generator, samples: Samples) -> Samples:
-    """Round to steps of 1/64 to 1/1.5 of the rms amplitude, with or without a DC offset."""
+    """Round to steps of 1/64 to 1 times the rms amplitude, with or without a DC offset."""
     offset = (0, 0.5 + 0.5j, complex(*rng.normal(0, 3, 2)))[rng.integers(3)]
-    scaled = samples * _log_uniform(rng, 1.5, 64) + offset
+    scaled = samples * _log_uniform(rng, 1, 64) + offset
     rounded: Samples = np.rint(scaled.view(np.float32)).view(np.complex64)
     return rounded - np.complex64(offset) if rng.random() < 0.5 else rounded
+
+
+def _round_decibels(rng: Generator, samples: Samples) -> Samples:
+    """Log video, in steps of 0.5 to 3 dB."""
+    step = rng.uniform(0.5, 3) / 20
+    steps = np.log10(np.abs(samples) + 1e-30) / step
+    rounded: Samples = samples * 10 ** ((np.rint(steps) - steps) * step)
+    return rounded
