@@ -47,6 +47,17 @@ def test_the_summary_leads_with_the_strongest_plot(counts, cli):
     ]
 
 
+def test_the_summary_has_the_ten_strongest_of_many(long_run, cli):
+    lines = cli("detect", "long.npy", "--pfa=1e-2").stdout.splitlines()
+    plots = seaspike.detect(long_run, pfa=1e-2).plots
+    assert f"in {len(plots):,} plots" in lines[2]
+    strongest = sorted(plots, key=lambda plot: -plot.peak_db)[:10]
+    expected = [[f"{value:.1f}" for value in (p.peak_db, p.cell, p.frame)] for p in strongest]
+    shown = [line.split()[:3] for line in lines[-10:]]
+    assert shown[:2] == expected[:2]
+    assert [row[0] for row in shown] == [row[0] for row in expected]  # weak ones can tie
+
+
 @pytest.mark.parametrize("flags", [(), PLACED])
 def test_saved_rows_are_those_of_the_whole_recording(flags, long_run, result_of):
     result = result_of("long.npy", "--save-detections=d.csv", "--save-plots=p.jsonl", *flags)

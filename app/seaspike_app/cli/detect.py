@@ -70,6 +70,7 @@ def command(
             if sketch:
                 sketch.add(piece)
     found = concatenate(pieces)
+    pieces.clear()
 
     source = "standard input" if file == "-" else Path(file).name
     if save_plots:

@@ -1,8 +1,12 @@
 """A run in a few lines, with its strongest plots."""
 
+from dataclasses import replace
 from heapq import nlargest
 
+import numpy as np
+
 from seaspike.files import Recording
+from seaspike.plots import merge_touching
 from seaspike.results import Detections, Plot
 
 _STRONGEST = 10
@@ -11,19 +15,34 @@ _STRONGEST = 10
 def describe(source: str, recording: Recording, found: Detections) -> str:
     """What was read, the clutter, and the detections beside the false alarms asked for."""
     given = found.settings
+    plots, strongest = _strongest(found)
     expected = given.pfa * found.frames * found.cells
     about = f"{expected:,.0f}" if expected >= 10 else f"{expected:.2g}"
     lines = [
         f"{source} ({recording.kind}, {recording.name}): "
         f"{_count(found.frames, 'frame')} of {_count(found.cells, 'cell')}",
         _clutter(found),
-        f"{_count(len(found), 'detection')} in {_count(len(found.plots), 'plot')}, by "
+        f"{_count(len(found), 'detection')} in {_count(plots, 'plot')}, by "
         f"{given.method}; at pfa {given.pfa:g}, expect about {about} false",
     ]
-    if strongest := nlargest(_STRONGEST, found.plots, key=lambda plot: plot.peak_db):
-        heading = "Plots" if len(strongest) == len(found.plots) else "The strongest plots"
+    if strongest:
+        heading = "Plots" if len(strongest) == plots else "The strongest plots"
         lines += ["", f"{heading}:", *_table([_row(plot) for plot in strongest])]
     return "\n".join(lines)
+
+
+def _strongest(found: Detections) -> tuple[int, list[Plot]]:
+    """How many plots there are, and the strongest, without making an object of each of millions."""
+    if not len(found):
+        return 0, []
+    centroids, extents = merge_touching(found.frame, found.cell, found.power)
+    near = np.zeros(len(found), bool)
+    for first, last, low, high, _ in extents[np.argsort(-centroids[:, 2])[:_STRONGEST]]:
+        rows = slice(*np.searchsorted(found.frame, (first, last + 1)))
+        near[rows] |= (found.cell[rows] >= low) & (found.cell[rows] <= high)
+    columns = "frame", "cell", "power", "threshold"
+    few = replace(found, **{name: getattr(found, name)[near] for name in columns})
+    return len(extents), nlargest(_STRONGEST, few.plots, key=lambda plot: plot.peak_db)
 
 
 def _count(number: int, thing: str) -> str:
