@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 
 from seaspike.errors import InputError, SeaspikeError
-from seaspike_app import rcs_routes
+from seaspike_app import dashboard, rcs_routes
 from seaspike_app.service.assembly import Service
 from seaspike_app.web import routes, sockets
 from seaspike_app.web.guards import Guards
@@ -31,6 +31,7 @@ def create_app(service: Service) -> FastAPI:
     app.include_router(routes.router(service))
     app.include_router(sockets.router(service))
     app.include_router(rcs_routes.router(service.config.models))
+    app.include_router(dashboard.router)
     app.add_middleware(Guards, config=service.config, metrics=service.metrics)
 
     async def on_error(_: HTTPConnection, error: Exception) -> Response:
