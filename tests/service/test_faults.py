@@ -141,6 +141,31 @@ def test_redis_loses_everything(cluster, stream, fault):
     wait_for(lambda: queued(redis) == 0)
 
 
+def test_a_full_redis_refuses_new_frames_but_finishes_the_rest(cluster, stream):
+    redis, api = cluster
+    with client(redis) as connection, sender(api, stream) as socket:
+        send(socket, order(hold(1)))
+        talk.holders(api)
+        connection.config_set("maxmemory", 1)
+        try:
+            assert receive(socket)["frames"] == 1
+            assert "maxmemory" in problem(post(api, stream, sea()), 503, "queue_unavailable")
+        finally:
+            connection.config_set("maxmemory", 0)
+    wait_for(lambda: post(api, stream, sea()).is_success)
+    assert "worker waiting" not in api.log
+
+
+def test_a_queue_that_is_evicted_leaves_nobody_waiting(cluster, stream):
+    redis, api = cluster
+    with client(redis) as connection, sender(api, stream) as socket:
+        send(socket, order(hold(3)))
+        talk.holders(api)
+        connection.delete("seaspike:1:jobs")
+        assert receive(socket)["error"]["code"] == "queue_unavailable"
+    wait_for(lambda: post(api, stream, sea()).is_success)
+
+
 def test_a_frozen_redis_does_not_leave_senders_waiting(cluster, stream):
     redis, api = cluster
     redis.signal(signal.SIGSTOP)

@@ -111,7 +111,7 @@ def test_short_frames(api):
     for kind in (RAW, NPY):
         refused = detect(api, sea(3), kind)
         assert refused.status_code == 422
-        assert "8" in refused.json()["detail"]
+        assert "minimum is 9" in refused.json()["detail"]
 
 
 def test_json_as_editors_save_it(api):

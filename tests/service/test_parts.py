@@ -4,16 +4,21 @@ import asyncio
 import json
 import random
 from contextlib import asynccontextmanager
+from functools import partial
 
 import pytest
+import uvicorn
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from starlette.responses import Response
+from uvicorn.server import ServerState
 
 from seaspike import LimitError
 from seaspike_app.config import Config
 from seaspike_app.service.admission import Gate
 from seaspike_app.service.metrics import Metrics
 from seaspike_app.web import bodies, guards
+from seaspike_app.web.wire import BoundedHttp
 from seaspike_workers import dispatcher
 from seaspike_workers.jobs import Job, Layout, Reply, pack, unpack_jobs, unpack_replies
 from seaspike_workers.queues.interface import Cursor, Retention
@@ -104,7 +109,7 @@ async def test_a_worker_that_lives_but_never_answers_is_given_up_on(monkeypatch)
         assert (await reply).error[0] == "timeout"
 
 
-@pytest.mark.parametrize(("limit", "status"), [("BODY_SILENCE_S", 408), ("MAX_REQUESTS", 429)])
+@pytest.mark.parametrize(("limit", "status"), [("SILENCE_S", 408), ("MAX_REQUESTS", 429)])
 async def test_stalled_and_surplus_requests_are_refused(monkeypatch, limit, status):
     monkeypatch.setattr(guards, limit, 0)
     chunks, sent = asyncio.Queue(), asyncio.Queue()
@@ -112,6 +117,22 @@ async def test_stalled_and_surplus_requests_are_refused(monkeypatch, limit, stat
     scope = {"type": "http", "method": "POST", "path": "/v1/detect", "headers": []}
     await guards.Guards(None, Config(token=None), Metrics())(scope, chunks.get, sent.put)
     assert sent.get_nowait()["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("sent", "answer"),
+    [(b"", b""), (b"GET / HT", b""), (b"GET / HTTP/1.1\r\nA: " + b"a" * 70_000, b"HTTP/1.1 400")],
+    ids=["silent", "unfinished", "endless"],
+)
+async def test_a_request_head_is_bounded_in_size_and_time(sent, answer):
+    config = uvicorn.Config(Response(), timeout_keep_alive=0.5, log_config=None)
+    protocol = partial(BoundedHttp, config, ServerState(), {})
+    async with await asyncio.get_running_loop().create_server(protocol, "127.0.0.1") as server:
+        reader, writer = await asyncio.open_connection(*server.sockets[0].getsockname())
+        writer.write(sent)
+        assert (await reader.read())[:12] == answer  # which returns once the server has closed
+        writer.close()
+        await writer.wait_closed()
 
 
 @pytest.fixture(params=["in-process", "redis"])

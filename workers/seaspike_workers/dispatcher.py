@@ -60,7 +60,6 @@ class Dispatcher:
         self._epoch: bytes | None = None
         self._outage: QueueError | None = None
         self.workers = 0
-        self.parcels_lost = 0
 
     @property
     def trouble(self) -> ServiceError | None:
@@ -159,7 +158,6 @@ class Dispatcher:
             order.on_reply(reply)
 
     def _retry(self, orders: list[_Order]) -> None:
-        self.parcels_lost += 1
         log.warning("a worker was lost with work in hand", extra={"messages": len(orders)})
         for order in reversed(orders):
             order.losses += 1
@@ -184,7 +182,7 @@ class Dispatcher:
         except QueueError as error:
             self._lose_queue(error)
             return
-        if self._epoch not in (None, epoch):
+        if self._sent and epoch != self._epoch:
             self._abandon(QueueError("Redis lost the work that it held"))
         if self._outage or workers != self.workers:
             log.info("queue ready", extra={"workers": workers})

@@ -19,6 +19,7 @@ READ_COUNT = 256
 RECENT_RESULTS = 1024
 RECENT_BYTES = MIB
 RETRY_S = 0.25
+OFFERS_LAPSE_S = 0.01
 BEGINNING = Cursor(0, 0)  # stands for the start of whichever feed a stream has now
 
 
@@ -62,6 +63,7 @@ class _Tail:
         self.moved = asyncio.Event()
         self._recent: deque[Entry] = deque()  # consecutive, and ending at the head
         self._size = 0
+        self._offered = False
 
     async def follow(self, store: FeedStore, idle_s: int) -> None:
         reader = store.reader()
@@ -71,6 +73,9 @@ class _Tail:
                     self.observe(await store.head(self.stream, idle_s))
                     while entries := await reader.read(self.stream, self.head, READ_COUNT, True):
                         self._extend(entries)
+                        while self._offered:
+                            self._offered = False
+                            await asyncio.sleep(OFFERS_LAPSE_S)
                 except QueueError:
                     await asyncio.sleep(RETRY_S)
         finally:
@@ -82,8 +87,18 @@ class _Tail:
             self._recent, self._size = deque(), 0
             self._move(head)
 
+    def offer(self, entries: list[Entry]) -> None:
+        """Take results that this process has just published, unless others' come before them.
+
+        While such offers keep coming there is no need to read the store, which saves a trip.
+        """
+        if entries[0].cursor.number <= self.head.number + 1:
+            self._extend(entries)
+            self._offered = entries[-1].cursor == self.head
+
     def _extend(self, entries: list[Entry]) -> None:
-        if entries[0].cursor.epoch != self.head.epoch:  # read before the feed started again
+        entries = [entry for entry in entries if entry.cursor > self.head]
+        if not entries or entries[0].cursor.epoch != self.head.epoch:
             return
         if skipped(self.head, entries):
             self._recent, self._size = deque(), 0
@@ -142,6 +157,10 @@ class Feeds:
     def __init__(self, store: FeedStore, idle_s: int) -> None:
         self._store, self._idle_s = store, idle_s
         self._tails: dict[str, tuple[_Tail, asyncio.Task[None]]] = {}
+
+    def published(self, stream: str, entries: list[Entry]) -> None:
+        if stream in self._tails and entries:
+            self._tails[stream][0].offer(entries)
 
     async def _locate(self, stream: str, after: Cursor | None) -> tuple[Cursor | None, Cursor]:
         head = await self._store.head(stream, self._idle_s)

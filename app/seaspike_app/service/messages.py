@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import orjson
 import xxhash
 
 from seaspike.settings import Settings
@@ -27,6 +28,6 @@ class Message(NamedTuple):
         """Equal for messages with the same id and samples; empty for one without an id."""
         if self.stamp.id is None:
             return b""
-        digest = xxhash.xxh3_128(repr((str(self.stamp.id), *self.layout)).encode())
+        digest = xxhash.xxh3_128(orjson.dumps((str(self.stamp.id), *self.layout)))
         digest.update(self.samples)
         return digest.digest()

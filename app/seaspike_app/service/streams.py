@@ -16,12 +16,13 @@ from seaspike.memory import Memory
 from seaspike_app.config import MIB, Config
 from seaspike_app.service.activity import Activity, Summary
 from seaspike_app.service.admission import Gate
+from seaspike_app.service.feeds import Feeds
 from seaspike_app.service.messages import Message
 from seaspike_app.service.metrics import Metrics
 from seaspike_workers.dispatcher import Dispatcher
 from seaspike_workers.errors import QueueError, ServiceError
 from seaspike_workers.jobs import Job, Layout, Reply, render
-from seaspike_workers.queues.interface import Cursor, FeedStore, Keyed, Retention
+from seaspike_workers.queues.interface import Cursor, Entry, FeedStore, Keyed, Retention
 
 STREAM_MESSAGES = 128
 STREAM_BYTES = 16 * MIB
@@ -76,10 +77,15 @@ class _Stream:
 
 class Streams:
     def __init__(
-        self, config: Config, dispatcher: Dispatcher, store: FeedStore, metrics: Metrics
+        self,
+        config: Config,
+        dispatcher: Dispatcher,
+        store: FeedStore,
+        feeds: Feeds,
+        metrics: Metrics,
     ) -> None:
         self._config, self._dispatcher = config, dispatcher
-        self._store, self._metrics = store, metrics
+        self._store, self._feeds, self._metrics = store, feeds, metrics
         self._streams: dict[str, _Stream] = {}
         self._one_off = _Stream("")
         self._answered: set[_Stream] = set()
@@ -204,7 +210,7 @@ class Streams:
     ) -> None:
         if not stream.activity.frames:
             self.news.set()
-        now, fresh = time.monotonic(), []
+        now, fresh, entries = time.monotonic(), [], []
         for (ticket, reply), (_, result), (cursor, earlier) in zip(
             done, batch, places, strict=True
         ):
@@ -216,7 +222,9 @@ class Streams:
                 stream.memory = stream.memory.merged(bytes(reply.update))
                 stream.activity.record(ticket.layout, reply, ticket.arrived, now)
                 fresh.append((ticket, reply))
+                entries.append(Entry(cursor, result))
             self._close(stream, ticket, render(result, extra))
+        self._feeds.published(stream.name, entries)
         self._count(fresh, now)
 
     def _count(self, done: list[tuple[_Ticket, Reply]], now: float) -> None:

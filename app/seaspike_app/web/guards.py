@@ -18,7 +18,7 @@ from seaspike_workers.errors import ServiceError
 PRIVATE = "/v1", "/metrics"
 SUBPROTOCOL = "seaspike"
 MAX_REQUESTS = 1024
-BODY_SILENCE_S = 30
+SILENCE_S = 30
 FRAME_ROUTES = "/v1/streams/", "/v1/detect", "/v1/shape"
 
 Headers = dict[bytes, bytes]
@@ -124,7 +124,7 @@ def _check_size(size: int, limit: int) -> None:
 
 async def _next_chunk(receive: Receive) -> Message:
     try:
-        async with asyncio.timeout(BODY_SILENCE_S):
+        async with asyncio.timeout(SILENCE_S):
             return await receive()
     except TimeoutError:
-        raise ServiceError("slow_body", f"the body stopped for {BODY_SILENCE_S} s") from None
+        raise ServiceError("slow_body", f"the body stopped for {SILENCE_S} s") from None

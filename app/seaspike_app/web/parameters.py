@@ -18,7 +18,6 @@ from seaspike_workers.jobs import PARTS
 from seaspike_workers.queues.interface import Cursor
 
 MAX_NAME = 128
-MIN_CELLS = 8
 _YEAR_3000 = 32_503_680_000
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -33,7 +32,7 @@ class RawQuery(_Query):
         None, description="For raw samples, required: a SigMF datatype, such as cf32_le."
     )
     cells: int | None = Field(
-        None, ge=MIN_CELLS, le=2**31, description="For raw samples, required: a frame's length."
+        None, ge=2, le=2**31, description="For raw samples, required: a frame's length."
     )
 
     @field_validator("format")
@@ -162,6 +161,9 @@ def parse(model: type[Model], given: Mapping[str, Any]) -> Model:
 
 
 def parse_stamp(given: Mapping[str, Any]) -> Stamp:
+    id = id_in(given)
+    if len(given) == (id is not None):  # nothing else to check, as with most messages
+        return Stamp(id)
     stamp = parse(StampQuery, given)
     return Stamp(stamp.id, stamp.time, stamp.azimuth_deg)
 

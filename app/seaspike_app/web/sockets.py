@@ -108,7 +108,7 @@ class _Sender:
                 samples = await bodies.off_loop(text_size, bodies.read_iq, stated, asked)
             else:
                 samples = bodies.read_raw(body, asked)
-            stamp = parameters.parse_stamp(stated) if stated else Stamp()
+            stamp = parameters.parse_stamp(stated)
             message = Message(*samples, asked.settings, asked.settings_json, stamp)
             answer = await self._service.streams.submit(self._stream, message)
         except SeaspikeError as error:

@@ -8,14 +8,15 @@ from seaspike_workers.queues.interface import (
     Keyed,
     Retention,
 )
-from seaspike_workers.queues.redis_link import PREFIX, Command, Link
+from seaspike_workers.queues.redis_link import PREFIX, SCRIPT, Command, Link
 
 # KEYS: the results; their state; the number of each key; each result's size and key, oldest first.
-# A feed that an earlier run of Redis saved is dropped, since its numbers have been used since.
+# A feed starts afresh if part of it was evicted, or if an earlier run of Redis saved it: its next
+# numbers may have been given out already.
 _OPEN = """
 local results, state, numbers, ledger = unpack(KEYS)
 local run, epoch, last, size = unpack(redis.call('HMGET', state, 'run', 'epoch', 'last', 'size'))
-if run ~= ARGV[1] then
+if run ~= ARGV[1] or last ~= '0' and redis.call('EXISTS', results, ledger) < 2 then
     redis.call('UNLINK', unpack(KEYS))
     local clock = redis.call('TIME')
     epoch, last, size = string.format('%d%06d', clock[1], clock[2]), 0, 0
@@ -27,9 +28,10 @@ local function keep(seconds)
     for _, key in ipairs(KEYS) do redis.call('EXPIRE', key, seconds) end
 end
 """
-_HEAD = _OPEN + "keep(last > 0 and ARGV[2] or ARGV[3]) return id(last)"
+_HEAD = SCRIPT + _OPEN + "keep(last > 0 and ARGV[2] or ARGV[3]) return id(last)"
 _APPEND = (
-    _OPEN
+    SCRIPT
+    + _OPEN
     + """
 local placed, kept = {}, redis.call('LLEN', ledger)
 for i = 5, #ARGV, 2 do

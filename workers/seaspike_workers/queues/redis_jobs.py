@@ -13,7 +13,14 @@ from threading import Event, Thread
 from seaspike_workers.errors import QueueError
 from seaspike_workers.jobs import Bytes
 from seaspike_workers.queues.interface import WAIT_S, Census
-from seaspike_workers.queues.redis_link import PREFIX, TIMEOUT_S, BlockingLink, Command, Link
+from seaspike_workers.queues.redis_link import (
+    PREFIX,
+    SCRIPT,
+    TIMEOUT_S,
+    BlockingLink,
+    Command,
+    Link,
+)
 
 JOBS, LEASES, EPOCH, NOTES = (PREFIX + name for name in ("jobs", "leases", "epoch", "notes"))
 GROUP = "workers"
@@ -27,15 +34,38 @@ NOTE_KEPT_MS = 5000
 SLOWEST_BYTES_PER_S = 1e6
 _TICKET_BYTES = 8
 
-_NOW = """
+_NOW = (
+    SCRIPT
+    + """
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 """
+)
 _RENEW = _NOW + "redis.call('ZADD', KEYS[1], now + ARGV[2], ARGV[1])"
-# From 0, since parcels may have been queued before the group came back.
-_JOIN = "redis.pcall('XGROUP', 'CREATE', KEYS[1], ARGV[1], 0, 'MKSTREAM')"
+# A group that is missing was lost with its parcels, which a new epoch announces. It starts from 0,
+# since more may have been queued in the meantime.
+_JOIN = (
+    SCRIPT
+    + """
+if redis.pcall('XGROUP', 'CREATE', KEYS[1], ARGV[1], 0, 'MKSTREAM').ok then
+    redis.call('DEL', KEYS[2])
+end
+"""
+)
+_SETTLE = f"""
+local function settle(jobs, id, replies, reply)
+    redis.call('XDEL', jobs, id)
+    redis.call('XACK', jobs, '{GROUP}', id)
+    if replies then
+        redis.call('RPUSH', replies, reply)
+        redis.call('EXPIRE', replies, {REPLIES_KEPT_S})
+    end
+end
+"""
+_FINISH = SCRIPT + _SETTLE + "settle(KEYS[1], ARGV[1], KEYS[2], ARGV[2])"
 _CENSUS = (
     _NOW
+    + _SETTLE
     + """
 local jobs, leases, group = KEYS[1], KEYS[2], ARGV[1]
 local lapsed = redis.call('ZRANGE', leases, '-inf', now, 'BYSCORE')
@@ -44,12 +74,8 @@ for _, held in ipairs(redis.pcall('XPENDING', jobs, group, '-', '+', 10000)) do
     local id, worker = held[1], held[2]
     if not redis.call('ZSCORE', leases, worker) then
         local entry = redis.call('XRANGE', jobs, id, id)[1]
-        redis.call('XDEL', jobs, id)
-        redis.call('XACK', jobs, group, id)
-        if entry then
-            redis.call('RPUSH', entry[2][2], entry[2][4])
-            redis.call('EXPIRE', entry[2][2], ARGV[3])
-        end
+        local fields = entry and entry[2] or {}
+        settle(jobs, id, fields[2], fields[4])
     end
 end
 for _, worker in ipairs(lapsed) do redis.pcall('XGROUP', 'DELCONSUMER', jobs, group, worker) end
@@ -114,10 +140,9 @@ class RedisQueue:
             self._entries.clear()
 
     async def census(self) -> Census:
-        arguments = GROUP, secrets.token_hex(8), REPLIES_KEPT_S
         async with self._upkeep.use(timeout_s=4):
             ((epoch, workers),) = await self._upkeep.call(
-                ["EVAL", _CENSUS, 3, JOBS, LEASES, EPOCH, *arguments]
+                ["EVAL", _CENSUS, 3, JOBS, LEASES, EPOCH, GROUP, secrets.token_hex(8)]
             )
         return Census(self._upkeep.run_id + epoch, workers)
 
@@ -145,7 +170,7 @@ class RedisSource:
     def join(self) -> None:
         # A new name each time: a parcel lost with the last connection lapses with the old one.
         self._name = _unique_name()
-        self._link.call(["EVAL", _JOIN, 1, JOBS, GROUP], self._lease(LEASE_MS))
+        self._link.call(["EVAL", _JOIN, 2, JOBS, EPOCH, GROUP], self._lease(LEASE_MS))
         self._left.clear()
         self._renewer = Thread(target=self._renew, name="lease", daemon=True)
         self._renewer.start()
@@ -175,12 +200,7 @@ class RedisSource:
     def finish(self, reply: list[Bytes]) -> None:
         """The reply leaves in the same write as the next request for work."""
         entry, reply_to, ticket = self._held
-        self._unsent = [
-            ["RPUSH", reply_to, [ticket, *reply]],
-            ["EXPIRE", reply_to, REPLIES_KEPT_S],
-            ["XDEL", JOBS, entry],  # first, so that a death in between leaves what a census clears
-            ["XACK", JOBS, GROUP, entry],
-        ]
+        self._unsent = [["EVAL", _FINISH, 2, JOBS, reply_to, entry, [ticket, *reply]]]
 
     def close(self) -> None:
         unsent, self._unsent = self._unsent, []

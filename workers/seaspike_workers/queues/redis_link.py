@@ -19,6 +19,8 @@ from seaspike_workers.jobs import VERSION, Bytes
 
 PREFIX = f"seaspike:{VERSION}:"  # releases whose formats differ never see each other's keys
 TIMEOUT_S = 10.0
+# Begins each script. A full Redis refuses new parcels, but must finish those that it has.
+SCRIPT = "#!lua flags=allow-oom\n"
 
 Command = Sequence[str | int | Bytes | list[Bytes]]  # a list is one argument, in pieces
 _OPTIONS = {"protocol": 2, "socket_connect_timeout": 2, "socket_read_size": 1 << 18}
