@@ -41,7 +41,7 @@ class Spelling:
             if field.rstrip(")")[-1:] not in ("i", "j") or not any(map(str.isdigit, field)):
                 return None
         try:
-            return complex(field.replace(" ", "").replace("i", "j").replace("+-", "-"))
+            return complex(re.sub(r" *([-+]) *", r"\1", field).replace("i", "j").replace("+-", "-"))
         except ValueError:
             return None
 

@@ -117,6 +117,13 @@ def test_commas_between_whole_numbers(content):
     assert read_table(content).values.tolist() == [[1, 2, 3], [4, 5, 6]]
 
 
+def test_complex_numbers_as_matlab_shows_them(samples_of):
+    content = "a,b\n1.5 - 2i,1+0j\n3 + 4I,-1-1i\n"
+    assert samples_of(content, variable="a").tolist() == [[1.5 - 2j, 3 + 4j]]
+    with pytest.raises(InputError, match="'1 5i' is not a number"):
+        samples_of(content + "1 5i,2i", variable="a")
+
+
 def test_a_table_keeps_its_title_names_and_text():
     table = read_table(b"Drone, 7 GHz, HH\n# range 40 m\nlabel;RCS (dBsm)\nup;-12,5\ndown;-3\n")
     assert table.title == ["Drone, 7 GHz, HH", "range 40 m"]
