@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from seaspike import SeaspikeError, rcs
 from seaspike.networks import WEIGHTS
-from seaspike_models.rcs.evaluation import accuracy, calibration_error
+from seaspike_models.rcs.evaluation import accuracy, calibration_error, conditions_table
 
 SERIES = np.random.default_rng(0).normal(-10, 5, 300)
 COUNTS = np.histogram(SERIES, 100, (-60, 40))[0]
@@ -45,6 +45,12 @@ def test_accuracy_on_new_plates(plates):
     assert min(knn, ann) > 0.72
     assert default > max(knn, ann, 0.8) + 0.07
     assert ranged > default + 0.02
+
+
+def test_the_model_cards_table_has_every_condition():
+    rows = [line.split(" | ") for line in conditions_table(per_class=10).splitlines()[2:]]
+    assert len(rows) == 7
+    assert all(float(with_range) > float(knn) for _, knn, _, _, with_range, _ in rows)
 
 
 def test_calibration_error_of_known_cases():

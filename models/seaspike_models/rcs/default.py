@@ -45,19 +45,20 @@ class Network(nn.Module):
         self.last = nn.Linear(WIDTH, len(BENCHMARK_SHAPES))
 
     def forward(self, inputs: Tensor) -> Tensor:
+        logits: Tensor = self.last(self.state(inputs))
+        return logits
+
+    def state(self, inputs: Tensor) -> Tensor:
+        """What the last layer sees."""
         state = self.first((inputs - self.mean) / self.scale)
         for gate, mix in zip(self.gates, self.mixes, strict=True):
             switch, value = gate(functional.layer_norm(state, [WIDTH])).chunk(2, dim=1)
             state = state + mix(functional.silu(switch) * value)
-        logits: Tensor = self.last(functional.layer_norm(state, [WIDTH]))
-        return logits
+        return functional.layer_norm(state, [WIDTH])
 
 
 def fit_default(seed: int, rounds: int = ROUNDS, plates: int = PLATES_A_CLASS) -> Network:
-    """Each round simulates new plates, so nothing is learnt by heart.
-
-    That is also why the probabilities come out calibrated, with no fitting afterwards.
-    """
+    """Each round simulates new plates, so nothing is learned by heart."""
     rng = np.random.default_rng([seed, 1])
     torch.manual_seed(seed)
     network = Network(examples(plates // 10, rng)[0].numpy())

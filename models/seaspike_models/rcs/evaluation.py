@@ -1,4 +1,7 @@
-"""Scoring the shipped models on newly simulated plates, under each condition."""
+"""Scoring the shipped models on newly simulated plates, under each condition.
+
+Run: python -m seaspike_models.rcs.evaluation
+"""
 
 from typing import Any
 
@@ -46,3 +49,7 @@ def conditions_table(per_class: int) -> str:
         rows.append([name, *(accuracy(p, data.label) for p in found), errors])
     header = ["Condition", "`knn`", "`ann`", "`default`", "With range", "Calibration error"]
     return table(header, rows)
+
+
+if __name__ == "__main__":
+    print(conditions_table(per_class=1500))

@@ -12,6 +12,7 @@ from seaspike.rcs.features import feature_count
 from seaspike.rcs.histograms import PAPER_BINS
 from seaspike.rcs.simulation import simulate
 from seaspike_models.export import export
+from seaspike_models.rcs.calibration import calibrate
 from seaspike_models.rcs.default import fit_default
 from seaspike_models.rcs.paper_network import Design, fit_paper_network
 
@@ -21,7 +22,10 @@ PAPER_PER_CLASS = 3500  # the paper's training share: 70% of 5,000
 def train(out: Path, seed: int, quick: bool) -> None:
     """Write rcs_default.onnx, rcs_ann.onnx and rcs_knn.npz."""
     with one_core():
-        default = fit_default(seed, rounds=2, plates=300) if quick else fit_default(seed)
+        if quick:
+            default = calibrate(fit_default(seed, rounds=2, plates=300), seed, per_class=20)
+        else:
+            default = calibrate(fit_default(seed), seed)
         export(default, feature_count(PAPER_BINS.count), out / "rcs_default.onnx")
         train_paper_models(out, seed, quick)
 
