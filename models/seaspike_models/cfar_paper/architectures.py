@@ -21,7 +21,7 @@ def network_study(run: Run) -> str:
     """Train each design on sets A to D together."""
     sets = paper.training_sets()
     shapes = np.concatenate(list(sets.values()))[:: run.size(1, 24)]
-    training = paper.histograms(shapes, run.size(4, 1), run.rng)
+    training = paper.histograms(shapes, run.size(2, 1), run.rng)
     held_out = paper.histograms(shapes, 1, run.rng)
 
     paper.trained(paper.BPNN, (held_out[0][:2], held_out[1][:2]), 0)  # loads torch's lazy parts

@@ -1,7 +1,6 @@
 """Figures 5 and 11: how well DBSCAN's outliers match the interferers."""
 
 import numpy as np
-from matplotlib.patches import Circle
 from numpy.typing import NDArray
 from sklearn.cluster import DBSCAN
 from sklearn.metrics import f1_score
@@ -57,8 +56,7 @@ def pictures(run: Run) -> str:
             axes.plot(points.real[noise], points.imag[noise], "x", label="Outlier")
             rings = {"mfc": "none", "ms": 10, "color": COLOURS[-1], "label": "Interferer"}
             axes.plot(points.real[truth], points.imag[truth], "o")[0].set(**rings)
-            axes.add_patch(Circle((0, 0), 2, fill=False, color="0.6", ls=":", label="Radius Eps"))
             axes.set(title=f"Shape {shape}", xlabel="I", ylabel="Q", aspect="equal")
             axes.label_outer()
-        panels[0].legend()
+        panels[1].legend(loc="lower center", bbox_to_anchor=(0.5, 1.08), ncols=3)
     return f"{INTERFERERS} interferers at {SCR_DB} dB.\n\n![I/Q points](clusters.png)"

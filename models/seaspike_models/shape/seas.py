@@ -33,15 +33,15 @@ def examples(count: int, rng: Generator) -> tuple[Real, Real]:
         size = round(_banded(rng, _COUNT_BANDS, _COUNT_WEIGHTS))
         shape, envelope = _envelope(rng, size)
         for _ in range(REUSE):
-            start = rng.integers(len(pool) - size)
+            start = rng.integers(len(pool) - size - 1)
             samples, truth = envelope * pool[start : start + size], shape
             if rng.random() < 0.02:
                 samples, truth = _smoother_than_noise(rng, pool[start : start + size])
             if rng.random() < 0.55:
                 _add_targets(rng, samples)
-            if rng.random() < 0.2:
-                samples = _digitise(rng, samples)
-            elif rng.random() < 0.05:
+            if rng.random() < 0.3:
+                samples = _digitise(rng, samples, pool[start + 1 :][:size])
+            elif rng.random() < 0.07:
                 samples = _round_decibels(rng, samples)
             try:
                 features[rows] = log_power_histogram(clutter_power(samples[None], coherent=True))
@@ -89,11 +89,16 @@ def _add_targets(rng: Generator, samples: Samples) -> None:
     samples[rng.integers(len(samples), size=count)] += echoes * 10 ** (scr_db / 20)
 
 
-def _digitise(rng: Generator, samples: Samples) -> Samples:
-    """Round to steps of 1/64 to 1 times the rms amplitude, with or without a DC offset."""
+def _digitise(rng: Generator, samples: Samples, noise: Samples) -> Samples:
+    """Round to steps of 1/32 to 1 times the rms amplitude, with or without a DC offset.
+
+    Half the time the levels are then blurred, as correcting a recording's gain and I/Q does.
+    """
     offset = (0, 0.5 + 0.5j, complex(*rng.normal(0, 3, 2)))[rng.integers(3)]
-    scaled = samples * _log_uniform(rng, 1, 64) + offset
+    scaled = samples * _log_uniform(rng, 1, 32) + offset
     rounded: Samples = np.rint(scaled.view(np.float32)).view(np.complex64)
+    if rng.random() < 0.5:
+        rounded += _log_uniform(rng, 0.01, 0.3) * noise
     return rounded - np.complex64(offset) if rng.random() < 0.5 else rounded
 
 

@@ -17,7 +17,7 @@ def train(out: Path, seed: int, quick: bool) -> None:
     """Write shape.onnx, shape_ann.onnx and shape_bpnn.onnx."""
     torch.set_num_threads(1)  # faster for networks this small, and the sums keep their order
     export(
-        default_network(4000 if quick else 600_000, seed), LOG_POWER_FEATURES, out / "shape.onnx"
+        default_network(4000 if quick else 400_000, seed), LOG_POWER_FEATURES, out / "shape.onnx"
     )
 
     shapes = np.concatenate(list(paper.training_sets().values()))
