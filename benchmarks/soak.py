@@ -5,6 +5,7 @@ python -m benchmarks.soak [faults] [memory] [overload] [--frames N] [--minutes M
 
 import argparse
 import logging
+import signal
 import sys
 
 import uvloop
@@ -19,6 +20,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="for faults")
     parser.add_argument("--minutes", type=float, default=10, help="for memory")
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that our servers are stopped
     runs = {
         "faults": lambda: faults.run(options.frames, options.seed),
         "memory": lambda: memory.run(options.minutes * 60),

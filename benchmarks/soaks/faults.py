@@ -4,10 +4,10 @@ import asyncio
 import os
 import random
 import signal
+import sys
 from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import aclosing, suppress
-from itertools import count
+from contextlib import aclosing
 
 from benchmarks import loads
 from benchmarks.soaks import Check
@@ -17,9 +17,12 @@ from seaspike.client import Message
 from tests.servers import Redis, Serve
 
 STREAMS = 4
-RATE = 250  # frames a second on each stream, so that the run lasts for many faults
+KILLS = 40
+RATE = 250  # frames a second on each stream, so that the run does not outpace the kills
 PATIENCE_S = 120
 MARKS = 251
+
+Tally = Counter[str]
 
 
 def marked_frames() -> loads.Block:
@@ -34,7 +37,7 @@ def mark(n: int) -> int:
     return 2000 + 8 * (n % MARKS)
 
 
-async def send(url: str, stream: str, total: int) -> tuple[list[Seen], int]:
+async def send(url: str, stream: str, total: int, tally: Tally) -> tuple[list[Seen], int]:
     """Every answer, and how many of them were not the result of the frame whose turn it was."""
     frames = marked_frames()
 
@@ -44,9 +47,10 @@ async def send(url: str, stream: str, total: int) -> tuple[list[Seen], int]:
                 await asyncio.sleep(10 / RATE)
             yield Message(frames[n % MARKS], id=str(n))
 
-    answered, wrong, turns = [], 0, count()
+    answered, wrong = [], 0
     async for result in AsyncClient(url, patience_s=PATIENCE_S).send(stream, messages()):
-        n = next(turns)
+        n = tally[stream]
+        tally[stream] += 1
         if "error" in result:
             wrong += 1
             continue
@@ -63,14 +67,13 @@ async def watch(url: str, stream: str, feed: list[Seen]) -> None:
             feed.append(Seen(item.get("id"), Place.of(item.get("gap", item)["cursor"])))
 
 
-async def wreck(redis: Redis, apis: list[Serve], done: asyncio.Event, seed: int) -> Counter[str]:
-    """Kill something every few seconds, with SIGKILL, and start again what is not replaced."""
-    rng, kills = random.Random(seed), Counter[str]()
+async def wreck(redis: Redis, apis: list[Serve], tally: Tally, frames: int, seed: int) -> Tally:
+    """SIGKILL something at random points of the run, and start again what is not replaced."""
+    rng, kills = random.Random(seed), Tally()
     victims: list[str] = []
-    while True:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(done.wait(), rng.uniform(1, 4))
-            return kills
+    for due in sorted(rng.sample(range(frames * 19 // 20), KILLS)):
+        while tally.total() < due:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
         victims = victims or rng.sample(["workers", "workers", "API processes", "Redis"], 4)
         victim, api = victims.pop(), rng.choice(apis)
         if victim != "workers":
@@ -83,11 +86,13 @@ async def wreck(redis: Redis, apis: list[Serve], done: asyncio.Event, seed: int)
         else:
             continue
         kills[victim] += 1
+        print(f"{tally.total():,} results; killed: {dict(kills)}", file=sys.stderr)
+    return kills
 
 
 async def run(frames: int, seed: int) -> list[Check]:
     feeds: list[list[Seen]] = [[] for _ in range(STREAMS)]
-    done = asyncio.Event()
+    tally, each = Tally(), frames // STREAMS
     with Redis() as redis, Serve(redis=redis) as first, Serve(redis=redis) as second:
         apis = [first, second]
         async with asyncio.TaskGroup() as group:
@@ -95,18 +100,17 @@ async def run(frames: int, seed: int) -> list[Check]:
                 group.create_task(watch(apis[(n + 1) % 2].url, f"radar-{n}", feeds[n]))
                 for n in range(STREAMS)
             ]
-            wrecking = group.create_task(wreck(redis, apis, done, seed))
+            wrecking = group.create_task(wreck(redis, apis, tally, frames, seed))
             sent = await asyncio.gather(
-                *(send(apis[n % 2].url, f"radar-{n}", frames // STREAMS) for n in range(STREAMS))
+                *(send(apis[n % 2].url, f"radar-{n}", each, tally) for n in range(STREAMS))
             )
-            done.set()
             kills = await wrecking
             await asyncio.sleep(8)  # for subscribers to reconnect and catch up
             for task in watching:
                 task.cancel()
 
     results, wrong = sum(len(seen) for seen, _ in sent), sum(wrong for _, wrong in sent)
-    breaches = sum(map(audit, (seen for seen, _ in sent), feeds), Counter[str]())
+    breaches = sum(map(audit, (seen for seen, _ in sent), feeds), Tally())
     gaps = [sum(item.id is None for item in feed) for feed in feeds]
     killed = ", ".join(f"{victim} {times}" for victim, times in sorted(kills.items()))
     return [

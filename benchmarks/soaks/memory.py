@@ -12,7 +12,8 @@ from seaspike import AsyncClient
 from tests.servers import Redis, Serve
 
 STREAMS = 4
-RATE = 100  # fills each feed's history of 10,000 results in the first sixth of ten minutes
+RATE = 100
+HISTORY = 2000  # short, so that each feed's is full well within the first fifth of the run
 MOST_GROWTH_MB = 3
 
 
@@ -40,11 +41,12 @@ async def discard_feed(url: str, stream: str) -> None:
 
 
 async def run(seconds: float) -> list[Check]:
-    frames, expiry = loads.sea(256), ("--idle-s", max(1, round(seconds / 20)))
+    frames = loads.sea(256)
+    options = "--history", HISTORY, "--idle-s", max(1, round(seconds / 20))
     with (
         Redis() as redis,
-        Serve(*expiry, redis=redis) as first,
-        Serve(*expiry, redis=redis) as second,
+        Serve(*options, redis=redis) as first,
+        Serve(*options, redis=redis) as second,
     ):
         first.wait_for_workers(2)
         urls, roles = [first.url, second.url], usage.roles(redis, first, second)
@@ -70,7 +72,7 @@ async def run(seconds: float) -> list[Check]:
     fifths = [np.median(part, axis=0) for part in np.array_split(samples, 5)]
     load = f"{sent:,} frames and {visitors.result():,} visitors in {seconds:.0f} s"
     return [
-        ("The load was carried", load, sent >= 0.95 * STREAMS * RATE * seconds),
+        ("The feeds' history turned over ten times", load, sent >= 10 * STREAMS * HISTORY),
         *(
             (
                 f"{role}: under {MOST_GROWTH_MB} MB of growth after the second fifth",
