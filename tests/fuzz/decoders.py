@@ -24,8 +24,8 @@ def decode(data):
     from seaspike.frames import as_frames
     from seaspike_app.service.messages import Message, Stamp
     from seaspike_app.web import bodies, parameters, problems
+    from seaspike_workers.decoding import as_array
     from seaspike_workers.jobs import Job, pack, unpack_jobs
-    from seaspike_workers.worker import as_array
 
     kind, (query, _, body) = sum(data[:1]) % 3, data[1:].partition(b"\n")
     stated = {}
@@ -35,8 +35,9 @@ def decode(data):
         asked = parameters.parse_frame_query(*given.items())
         if kind == JSON[0]:
             bodies.check_json(body)
-            stated = bodies.load_object(body)
-            samples, layout = bodies.read_iq(stated, asked)
+            outlined = bodies.outline(body)
+            stated = outlined.members
+            samples, layout = bodies.read_iq(outlined, asked)
         else:
             samples, layout = (bodies.read_raw, bodies.read_npy)[kind](body, asked)
         stamp = parameters.parse_stamp(stated)
@@ -45,7 +46,7 @@ def decode(data):
         job = Job(samples, b"", layout, "step", asked.settings_json, stamp.time, stamp.azimuth_deg)
         (job,) = unpack_jobs(bytearray().join(pack([job])))
         with np.errstate(all="ignore"):
-            frames = as_frames(as_array(job), asked.settings.values)
+            frames = as_frames(as_array(job.samples, job.layout), asked.settings.values)
     except SeaspikeError as error:
         orjson.dumps(problems.describe(error, None, parameters.id_in(stated)))
         return None
@@ -70,11 +71,10 @@ def seeds():
 if __name__ == "__main__":
     import atheris
 
-    import seaspike_workers.worker  # noqa: F401  numba cannot compile instrumented code
+    from seaspike import frames, samples  # first, since numba cannot compile instrumented code
 
-    with atheris.instrument_imports(include=["seaspike_app"]):
-        import seaspike_app.web.bodies  # noqa: F401
-    from seaspike import frames, samples
+    with atheris.instrument_imports(include=["seaspike_app", "seaspike_workers"]):
+        import seaspike_workers.decoding  # noqa: F401
 
     header = sys.modules[np.lib.format.read_magic.__globals__["__name__"]]._read_array_header
     for function in (header, samples.layout, samples.count_frames, frames.as_frames):

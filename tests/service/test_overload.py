@@ -75,6 +75,11 @@ def test_a_result_too_large_is_refused(api, stream):
     assert "pfa" in problem(post(api, stream, sea(400, 4096), pfa=0.1), 413, "too_large")
 
 
+def test_a_shape_of_too_many_samples_is_refused(api):
+    refused = talk.request(api, "/v1/shape", bytes(2**25 + 64), talk.RAW, format="ci8", cells=32)
+    assert "16,777,216" in problem(refused, 413, "too_large")
+
+
 def test_a_flood_is_slowed_not_dropped_and_others_still_enter(api, stream):
     with sender(api, stream) as flood:
         for n in range(300):

@@ -5,22 +5,25 @@ import json
 import random
 from contextlib import asynccontextmanager
 from functools import partial
+from unittest.mock import patch
 
+import numpy as np
 import pytest
 import uvicorn
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from starlette.responses import Response
 from uvicorn.server import ServerState
 
-from seaspike import LimitError
+from seaspike import InputError, LimitError
 from seaspike_app.config import Config
 from seaspike_app.service.admission import Gate
 from seaspike_app.service.metrics import Metrics
-from seaspike_app.web import bodies, guards
+from seaspike_app.web import bodies, guards, parameters
 from seaspike_app.web.wire import BoundedHttp
-from seaspike_workers import dispatcher
-from seaspike_workers.jobs import Job, Layout, Reply, pack, unpack_jobs, unpack_replies
+from seaspike_workers import decoding, dispatcher
+from seaspike_workers.jobs import TEXT, Job, Layout, Reply, pack, unpack_jobs, unpack_replies
 from seaspike_workers.queues.interface import Cursor, Retention
 from seaspike_workers.queues.local import LocalFeeds, LocalQueue, LocalSource
 from seaspike_workers.queues.redis_feeds import RedisFeeds
@@ -51,6 +54,42 @@ def test_json_depth_ignores_what_strings_hold(levels):
     except LimitError:
         refused = True
     assert refused == (len(levels) > bodies.MAX_JSON_DEPTH)
+
+
+@seeded
+@given(
+    arrays(
+        np.complex128,
+        array_shapes(max_dims=2, min_side=2),
+        elements=st.complex_numbers(max_magnitude=1e300),
+    ),
+    st.text('[]{},"\\1'),
+    st.sampled_from([None, 0, 2]),
+    st.sampled_from([1, 30, 1000]),
+)
+def test_json_is_read_as_the_standard_library_wrote_it(iq, id, indent, piece_bytes):
+    members = {"q": iq.imag.tolist(), "id": id, "i": iq.real.tolist()}
+    outlined = bodies.outline(json.dumps(members, indent=indent).encode())
+    samples = bodies.read_iq(outlined, parameters.parse_frame_query())
+    with patch.object(decoding, "_PIECE_BYTES", piece_bytes):
+        np.testing.assert_array_equal(decoding.as_array(*samples), np.atleast_2d(iq))
+    assert outlined.members == {"id": id}
+
+
+@seeded
+@given(
+    st.integers(0, 23),
+    st.sampled_from(["", " ", "1e999", "-", "1.2.3", "1 2", "01", "true", "NaN", '"7"', "{}"]),
+    st.sampled_from([1, 10, 1000]),
+)
+def test_whatever_is_not_a_number_is_located(at, word, piece_bytes):
+    text = ",".join(word if n == at else "1.5" for n in range(24)).encode()
+    place = f"{'iq'[at // 12]}: frame {at // 4 % 3}, cell {at % 4} "
+    with (
+        patch.object(decoding, "_PIECE_BYTES", piece_bytes),
+        pytest.raises(InputError, match=place),
+    ):
+        decoding.as_array(text, Layout(TEXT, 3, 4))
 
 
 async def test_the_gate_is_first_come_first_served_and_survives_those_who_give_up():

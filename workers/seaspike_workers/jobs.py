@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 import orjson
 
 VERSION = 1
+TEXT = "text"  # JSON numbers with commas between them: every I, and then every Q
 _PREFIX = struct.Struct("<II")
 _ALIGN = 16  # so that samples can be used where they lie
 
@@ -18,7 +19,7 @@ Bytes = bytes | bytearray | memoryview
 
 
 class Layout(NamedTuple):
-    """How samples lie in their bytes. ``format`` is a SigMF datatype or a NumPy type string."""
+    """How samples lie in their bytes. ``format`` is a SigMF datatype, a NumPy one, or TEXT."""
 
     format: str
     frames: int

@@ -5,21 +5,21 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import lru_cache
 from threading import Event
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 import seaspike
-from seaspike import detection, samples
+from seaspike import detection
 from seaspike.compiled import on_compile
 from seaspike.errors import LimitError, SeaspikeError
 from seaspike.settings import Settings
+from seaspike_workers.decoding import as_array
 from seaspike_workers.errors import QueueError
 from seaspike_workers.jobs import Job, Layout, Reply, cut, pack, unpack_jobs
 from seaspike_workers.queues.interface import JobSource
 
 MAX_DETECTIONS = 100_000
+MAX_SHAPE_SAMPLES = 1 << 24
 RECONNECT_S = 0.25
 
 log = logging.getLogger("seaspike")
@@ -71,8 +71,12 @@ def _answer(job: Job) -> Reply:
 
 
 def _run(job: Job) -> Reply:
-    iq, settings = as_array(job), _parse_settings(job.settings)
+    iq, settings = as_array(job.samples, job.layout), _parse_settings(job.settings)
     if job.task == "shape":
+        if iq.size > MAX_SHAPE_SAMPLES:
+            raise LimitError(
+                f"a shape takes at most {MAX_SHAPE_SAMPLES:,} samples, not {iq.size:,}"
+            )
         shape = seaspike.estimate_shape(iq, method=settings.estimator, values=settings.values)
         return Reply(cut({"shape": shape, "method": settings.estimator, "samples": iq.size}))
     if job.task == "detect":
@@ -96,14 +100,6 @@ def _run(job: Job) -> Reply:
     if found.preview:
         fields["preview"] = found.preview._asdict()
     return Reply(cut(fields), update, len(found), fields["shape"])
-
-
-def as_array(job: Job) -> NDArray[Any]:
-    format, frames, cells, fortran_order = job.layout
-    if format[0].isalpha():
-        return samples.decode(job.samples, format, cells)
-    flat = np.frombuffer(job.samples, format)
-    return flat.reshape(frames, cells, order="F" if fortran_order else "C")
 
 
 _parse_settings = lru_cache(maxsize=256)(Settings.model_validate_json)

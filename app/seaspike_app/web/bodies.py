@@ -1,12 +1,13 @@
-"""Reading the three kinds of body. Binary samples are measured here, and decoded by a worker."""
+"""Reading the three kinds of body. Samples are measured here, and decoded by a worker."""
 
 import asyncio
 import io
 import math
 import re
 import warnings
+from codecs import BOM_UTF8
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import orjson
@@ -16,7 +17,7 @@ from seaspike import samples
 from seaspike.errors import InputError, LimitError, SettingError
 from seaspike_app.config import MIB
 from seaspike_app.web.parameters import Asked
-from seaspike_workers.jobs import Bytes, Layout
+from seaspike_workers.jobs import TEXT, Bytes, Layout
 
 RAW, NPY, JSON = "application/octet-stream", "application/x-npy", "application/json"
 
@@ -25,12 +26,14 @@ MAX_JSON = 32 * MIB
 MAX_JSON_DEPTH = 16
 MAX_JSON_MARKS = 1_000_000
 MAX_NPY_HEADER = 4096
-_QUICK_JSON = 256 * 1024
+_QUICK_JSON = MIB
 
 Samples = tuple[Bytes, Layout]
 Parsed = TypeVar("Parsed")
 _AS_RAW = {"<c8": "cf32_le", "<c16": "cf64_le"}  # so a resend is known, whatever its kind of body
-_NOT_FINITE = re.compile(rb"(?<=[\[,:\s])(NaN|-?Infinity)(?=[\],}\s])")
+_EXPECTED = 'send {"i": [...], "q": [...]}, flat or one list a frame'
+# Every match goes on to the text's end if it must, so that no part is scanned twice.
+_STRING_OR_ROW = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|\[\s*+(?!\[)(?P<row>[^\]]*+)(?P<end>\])?')
 _NOT_MARKS = bytes(set(range(256)) - set(b'[]{}"'))
 
 
@@ -77,43 +80,60 @@ def check_json(text: bytes) -> None:
         raise LimitError(f"JSON nesting is limited to {MAX_JSON_DEPTH} levels")
 
 
-def load_object(text: bytes) -> dict[str, Any]:
-    """Parse JSON that has passed ``check_json``."""
+class Outline(NamedTuple):
+    """A JSON object whose innermost lists are still text: each stands as [its index in rows].
+
+    Parsing their numbers is slow and holds the GIL, so it is left to a worker.
+    """
+
+    members: dict[str, Any]
+    rows: list[bytes]
+
+
+def outline(text: bytes) -> Outline:
+    """Read JSON that has passed ``check_json``."""
+    rows: list[bytes] = []
+
+    def set_aside(match: re.Match[bytes]) -> bytes:
+        if not match["end"]:
+            return match[0]
+        rows.append(match["row"])
+        return b"[%d]" % (len(rows) - 1)
+
+    text = text.removeprefix(BOM_UTF8)
     try:
-        members = orjson.loads(text.removeprefix(b"\xef\xbb\xbf"))
+        members = orjson.loads(_STRING_OR_ROW.sub(set_aside, text) if b"[" in text else text)
     except orjson.JSONDecodeError as error:
-        if _NOT_FINITE.search(text):  # as Python writes them: read on, so as to name the cell
-            return load_object(_NOT_FINITE.sub(b"{}", text))
-        raise InputError(f"the JSON cannot be read: {error}") from None
+        raise InputError(f"the JSON cannot be read: {error.msg}; {_EXPECTED}") from None
     if not isinstance(members, dict):
-        raise InputError('the JSON must be an object: {"i": [...], "q": [...]}')
-    return members
+        raise InputError(f"the JSON must be an object; {_EXPECTED}")
+    return Outline(members, rows)
 
 
-def read_iq(members: dict[str, Any], asked: Asked) -> Samples:
+def read_iq(outlined: Outline, asked: Asked) -> Samples:
     """Take ``i`` and ``q`` out of a JSON object."""
-    i, q = (_numbers(members, name) for name in "iq")
-    if i.shape != q.shape:
-        raise InputError(f"i has the shape {i.shape}, but q has {q.shape}")
-    iq = np.empty(i.shape, np.complex128)
-    layout = _layout(iq.dtype.str, iq.shape, asked)
-    iq.real, iq.imag = i, q
-    return iq.reshape(-1).view(np.uint8).data, layout
+    (i, shape), (q, q_shape) = (_take_rows(outlined, name) for name in "iq")
+    if shape != q_shape:
+        raise InputError(f"i has the shape {shape}, but q has {q_shape}")
+    return b",".join(i + q), _layout(TEXT, shape, asked)
 
 
-def _numbers(members: dict[str, Any], name: str) -> np.ndarray[Any, Any]:
-    if name not in members:
-        raise InputError(f'the JSON has no {name}; send {{"i": [...], "q": [...]}}')
-    given = members.pop(name)
-    nested = isinstance(given, list) and bool(given) and isinstance(given[0], list)
-    rows = given if nested else [given]
-    if not all(isinstance(row, list) and len(row) == len(rows[0]) for row in rows):
-        raise InputError(f"{name} must be a list of numbers, or of equally long lists of them")
-    for frame, row in enumerate(rows):
-        if not {*map(type, row)} <= {int, float}:  # NumPy would take text, true and null
-            cell = next(at for at, value in enumerate(row) if type(value) not in (int, float))
-            raise InputError(f"{name}: frame {frame}, cell {cell} is not a finite number")
-    return np.array(given, np.float64)
+def _take_rows(outlined: Outline, name: str) -> tuple[list[bytes], tuple[int, ...]]:
+    if name not in outlined.members:
+        raise InputError(f"the JSON has no {name}; {_EXPECTED}")
+    given = outlined.members.pop(name)
+    nested = isinstance(given, list) and not _is_row(given)
+    stand_ins = given if nested else [given]
+    if all(map(_is_row, stand_ins)):
+        rows = [outlined.rows[index] for (index,) in stand_ins]
+        length, *others = {row.count(b",") + 1 if row else 0 for row in rows}
+        if not others:
+            return rows, (len(rows), length) if nested else (length,)
+    raise InputError(f"{name} must be a list of numbers, or of equally long lists of them")
+
+
+def _is_row(value: Any) -> bool:
+    return isinstance(value, list) and isinstance(value[0], int)
 
 
 def _layout(dtype: str, shape: tuple[int, ...], asked: Asked, fortran: bool = False) -> Layout:

@@ -38,12 +38,11 @@ async def _read(request: Request, asked: Asked, stated: dict[str, str]) -> bodie
     if kind != bodies.JSON:
         kinds = f"{bodies.RAW}, {bodies.NPY} or {bodies.JSON}"
         raise ServiceError("unsupported_media_type", f"Content-Type must be {kinds}")
-    members = await bodies.off_loop(len(body), bodies.load_object, body)
-    samples = await bodies.off_loop(len(body), bodies.read_iq, members, asked)
-    if twice := members.keys() & stated.keys():
+    outlined = await bodies.off_loop(len(body), bodies.outline, body)
+    if twice := outlined.members.keys() & stated.keys():
         raise InputError(f"{min(twice)} is given both in the query and in the body")
-    stated |= members
-    return samples
+    stated |= {name: value for name, value in outlined.members.items() if name not in ("i", "q")}
+    return await bodies.off_loop(len(body), bodies.read_iq, outlined, asked)
 
 
 def router(service: Service) -> APIRouter:

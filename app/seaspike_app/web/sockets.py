@@ -92,20 +92,23 @@ class _Sender:
     async def _read_text(self, text: bytes) -> None:
         try:
             bodies.check_json(text)
-            members = await bodies.off_loop(len(text), bodies.load_object, text)
+            outlined = await bodies.off_loop(len(text), bodies.outline, text)
         except SeaspikeError as error:
             return await self._owed.put((None, error))
+        members = outlined.members
         if members.keys().isdisjoint("iq") and (not members or members.keys() & Stamp._fields):
             self._header = members
             return None
-        return await self._submit(members, None, len(text))
+        return await self._submit(members, outlined, len(text))
 
-    async def _submit(self, stated: dict[str, Any], body: bytes | None, text_size: int = 0) -> None:
+    async def _submit(
+        self, stated: dict[str, Any], body: bytes | bodies.Outline, text_size: int = 0
+    ) -> None:
         asked = self._asked
         answer: Answer | SeaspikeError
         try:
-            if body is None:
-                samples = await bodies.off_loop(text_size, bodies.read_iq, stated, asked)
+            if isinstance(body, bodies.Outline):
+                samples = await bodies.off_loop(text_size, bodies.read_iq, body, asked)
             else:
                 samples = bodies.read_raw(body, asked)
             stamp = parameters.parse_stamp(stated)
