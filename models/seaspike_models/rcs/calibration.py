@@ -16,7 +16,9 @@ from seaspike_models.rcs.default import WIDTH, Network
 from seaspike_models.rcs.evaluation import CONDITIONS
 
 STEPS = 60
-GAP_WEIGHT = 20.0  # of the squared gap between a condition's confidence and its accuracy
+GAP_WEIGHT = 100.0  # of the squared calibration error of each condition, beside the log loss
+BAND_WIDTH = 0.2
+BAND_CENTRES = torch.linspace(0, 1, 6)[:, None]
 
 
 class Calibrated(nn.Module):
@@ -48,7 +50,7 @@ def calibrate(network: Network, seed: int, per_class: int = 2000) -> Calibrated:
                 states.append(network.state(torch.from_numpy(inputs)))
         state, labels = torch.stack(states), torch.from_numpy(data.label).expand(len(states), -1)
         logits = network.last(state)
-        accuracies = (logits.argmax(dim=2) == labels).float().mean(dim=1)
+        right = (logits.argmax(dim=2) == labels).float()
 
     model = Calibrated(network)
     optimiser = torch.optim.LBFGS(
@@ -58,7 +60,9 @@ def calibrate(network: Network, seed: int, per_class: int = 2000) -> Calibrated:
     def loss() -> Tensor:
         optimiser.zero_grad()
         scaled = (logits * model.sharpness(state)).transpose(1, 2).contiguous()
-        gaps = scaled.softmax(dim=1).amax(dim=1).mean(dim=1) - accuracies
+        confidence = scaled.softmax(dim=1).amax(dim=1, keepdim=True)
+        bands = (1 - (confidence - BAND_CENTRES).abs() / BAND_WIDTH).relu()  # which overlap
+        gaps = (bands * (confidence - right[:, None])).mean(dim=2).abs().sum(dim=1)
         total = cross_entropy(scaled, labels) + GAP_WEIGHT * gaps.square().mean()
         torch.autograd.backward(total)
         return total.detach()
