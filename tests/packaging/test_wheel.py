@@ -1,0 +1,38 @@
+"""What the wheel holds. check_install.sh, which is slow, installs it and runs it."""
+
+import subprocess
+import sys
+from pathlib import Path
+from zipfile import ZipFile
+
+ROOT = Path(__file__).parents[2]
+HOMES = {
+    "seaspike": ROOT,
+    "seaspike_workers": ROOT / "workers",
+    "seaspike_app": ROOT / "app",
+    "seaspike_models": ROOT / "models",
+}
+
+
+def test_the_wheel_holds_the_four_packages_whole_and_nothing_else(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True)
+    with ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        held = {entry.filename: entry.file_size for entry in wheel.infolist()}
+    held = {name: size for name, size in held.items() if ".dist-info/" not in name}
+
+    assert {name.split("/")[0] for name in held} == HOMES.keys()
+    assert held.keys() == {
+        path.relative_to(home).as_posix()
+        for package, home in HOMES.items()
+        for path in (home / package).rglob("[!.]*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    assert held.keys() >= {
+        "seaspike/py.typed",
+        "seaspike/weights/shape.onnx",
+        "seaspike/weights/rcs_default.onnx",
+        "seaspike_app/dashboard/static/index.html",
+        "seaspike_app/dashboard/static/main.js",
+    }
+    assert sum(size for name, size in held.items() if "/weights/" in name) < 10e6
