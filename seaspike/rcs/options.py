@@ -87,7 +87,7 @@ class Question(Reading):
 
     window: int | None = Field(
         default=None,
-        ge=1,
+        ge=2,
         le=2**40,
         description="Classify each run of this many observations. Unset means the whole series.",
     )
