@@ -18,6 +18,7 @@ RAW, NPY, JSON = b"\0", b"\1", b"\2"
 
 def decode(data):
     """The frames, or None if they were refused. Any other exception is a fault."""
+    # Imported here, so that atheris can instrument them as they load.
     import orjson
 
     from seaspike import SeaspikeError
@@ -74,7 +75,7 @@ if __name__ == "__main__":
     from seaspike import frames, samples  # first, since numba cannot compile instrumented code
 
     with atheris.instrument_imports(include=["seaspike_app", "seaspike_workers"]):
-        import seaspike_workers.decoding  # noqa: F401
+        decode(next(seeds()))  # which imports the decoders
 
     header = sys.modules[np.lib.format.read_magic.__globals__["__name__"]]._read_array_header
     for function in (header, samples.layout, samples.count_frames, frames.as_frames):

@@ -80,6 +80,12 @@ def test_a_shape_of_too_many_samples_is_refused(api):
     assert "16,777,216" in problem(refused, 413, "too_large")
 
 
+def test_costly_settings_take_smaller_messages(api, stream):
+    costly = {"reference_cells": 512, "min_pts": 64, "eps": 0.5}
+    assert "1,048,576" in problem(post(api, stream, sea(257, 4096), **costly), 413, "too_large")
+    assert post(api, stream, sea(1024), **costly).is_success
+
+
 def test_a_flood_is_slowed_not_dropped_and_others_still_enter(api, stream):
     with sender(api, stream) as flood:
         for n in range(300):

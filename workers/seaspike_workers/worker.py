@@ -12,7 +12,7 @@ import seaspike
 from seaspike import detection
 from seaspike.compiled import on_compile
 from seaspike.errors import LimitError, SeaspikeError
-from seaspike.settings import Settings
+from seaspike.settings import REFERENCE_CELLS, Settings
 from seaspike_workers.decoding import as_array
 from seaspike_workers.errors import QueueError
 from seaspike_workers.jobs import Job, Layout, Reply, cut, pack, unpack_jobs
@@ -20,7 +20,9 @@ from seaspike_workers.queues.interface import JobSource
 
 MAX_DETECTIONS = 100_000
 MAX_SHAPE_SAMPLES = 1 << 24
+MAX_WINDOW_CELLS = 1 << 29
 RECONNECT_S = 0.25
+_DEFAULTS = Settings()
 
 log = logging.getLogger("seaspike")
 
@@ -71,12 +73,10 @@ def _answer(job: Job) -> Reply:
 
 
 def _run(job: Job) -> Reply:
-    iq, settings = as_array(job.samples, job.layout), _parse_settings(job.settings)
+    settings = _parse_settings(job.settings)
+    _check_cost(job, settings)
+    iq = as_array(job.samples, job.layout)
     if job.task == "shape":
-        if iq.size > MAX_SHAPE_SAMPLES:
-            raise LimitError(
-                f"a shape takes at most {MAX_SHAPE_SAMPLES:,} samples, not {iq.size:,}"
-            )
         shape = seaspike.estimate_shape(iq, method=settings.estimator, values=settings.values)
         return Reply(cut({"shape": shape, "method": settings.estimator, "samples": iq.size}))
     if job.task == "detect":
@@ -100,6 +100,20 @@ def _run(job: Job) -> Reply:
     if found.preview:
         fields["preview"] = found.preview._asdict()
     return Reply(cut(fields), update, len(found), fields["shape"])
+
+
+def _check_cost(job: Job, settings: Settings) -> None:
+    cells = job.layout.frames * job.layout.cells
+    if job.task == "shape" and cells > MAX_SHAPE_SAMPLES:
+        raise LimitError(f"a shape takes at most {MAX_SHAPE_SAMPLES:,} samples, not {cells:,}")
+    # Where few points are core points, DBSCAN has no short cut and works through every window.
+    sparse = settings.eps < _DEFAULTS.eps or settings.min_pts > _DEFAULTS.min_pts
+    most = MAX_WINDOW_CELLS // (settings.reference_cells or REFERENCE_CELLS)
+    if settings.method == "dbscan" and sparse and cells > most:
+        raise LimitError(
+            f"with this eps, min_pts and reference_cells a message may have {most:,} cells, not "
+            f"{cells:,}; send fewer frames at a time"
+        )
 
 
 _parse_settings = lru_cache(maxsize=256)(Settings.model_validate_json)
