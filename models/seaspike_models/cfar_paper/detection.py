@@ -67,7 +67,8 @@ def _curves(run: Run, name: str, cases: Sequence[Case]) -> tuple[str, list[Real]
             lines[-1].set(linestyle=":")
             axes.set(title=case.title, xlabel="SCR, dB", ylabel="Pd", ylim=(0, 1))
             axes.label_outer()
-        panels[0].legend(loc="upper left")
+        emptiest = np.argmin([chances.mean() for chances in curves])
+        panels[emptiest].legend(loc="upper left")
     return f"{count:,} windows a point.\n\n![Pd against SCR]({name})\n\n", curves
 
 
