@@ -4,8 +4,8 @@ import { RangeScale } from "./range.js";
 
 export const ROWS = 400;
 export const COLUMNS = 512;
-const ROW_MS = 100; // results without a preview join the newest row, if it is no older than this
-const PLOTS = 300;
+const ROW_MS = 35; // about the time between previews
+const PLOTS = 3000; // a turn of the antenna, even at a thousand false alarms a second
 const SHAPES = 240;
 const SHAPE_MS = 500;
 
@@ -22,17 +22,19 @@ export class History {
   /** The span of the colour scale and the top of the profile, in dB. */
   levels = null;
   #rowsByFrames = new Map();
+  #previewed = -Infinity; // when, on the page's clock
 
   add(result) {
     const time = Date.parse(result.time);
     if (result.cells !== this.latest?.cells) this.#forgetRows();
     this.range.learn(result.detections);
-    if (result.preview || !this.rows.length || Math.abs(time - this.rows[0].time) > ROW_MS) {
-      this.#addRow(result, time);
-    }
+    if (result.preview || !this.#joinsNewestRow(time)) this.#addRow(result, time);
+    this.rows[0].frames += result.frames;
     for (const { cell } of result.detections) mark(this.rows[0].marks, cell, result.cells);
-    for (const plot of result.plots.slice(-PLOTS)) this.plots.push({ time: result.time, ...plot });
-    this.plots.splice(0, this.plots.length - PLOTS);
+    for (const plot of result.plots.slice(-PLOTS)) {
+      this.plots.push({ ...plot, time: plot.time ? Date.parse(plot.time) : time });
+    }
+    if (this.plots.length > 1.2 * PLOTS) this.plots = this.plots.slice(-PLOTS);
     this.#addShape(result, time);
     this.latest = result;
   }
@@ -49,8 +51,14 @@ export class History {
     this.#rowsByFrames.clear();
   }
 
+  /** A replay's times may run faster than the clock, which is what previews keep to. */
+  #joinsNewestRow(time) {
+    if (!this.rows.length) return false;
+    return Math.abs(time - this.rows[0].time) <= ROW_MS || performance.now() - this.#previewed <= 3 * ROW_MS;
+  }
+
   #addRow(result, time) {
-    const row = { time, azimuth: this.#lastAzimuth(result), marks: new Uint8Array(COLUMNS) };
+    const row = { time, frames: 0, azimuth: this.#lastAzimuth(result), marks: new Map() };
     this.rows.unshift(row);
     if (this.rows.length > ROWS) this.#rowsByFrames.delete(this.rows.pop().key);
     if (!result.preview) return;
@@ -63,7 +71,7 @@ export class History {
     const sorted = row.power.filter(Number.isFinite).sort();
     row.peak = sorted.at(-1);
     this.#rowsByFrames.set(row.key, row);
-    this.profile = result;
+    [this.profile, this.#previewed] = [result, performance.now()];
     if (sorted.length) this.#follow(sorted);
   }
 
@@ -97,8 +105,8 @@ export class History {
 /** The shorter way from one azimuth to another, in degrees clockwise. */
 export const turn = (from, to) => to - from - 360 * Math.round((to - from) / 360);
 
-/** Flag a cell's columns, and one on each side so that a single cell can be seen. */
-export function mark(columns, cell, cells) {
-  const [first, stop] = [Math.floor((cell * COLUMNS) / cells), Math.ceil(((cell + 1) * COLUMNS) / cells)];
-  columns.fill(1, Math.max(first - 1, 0), stop + 1);
+/** Count a detection under the first column that its cell covers. */
+export function mark(marks, cell, cells) {
+  const column = Math.floor((cell * COLUMNS) / cells);
+  marks.set(column, (marks.get(column) ?? 0) + 1);
 }

@@ -1,7 +1,7 @@
 // Colours: the style sheet's, for drawing, and the scale for power.
 
 const style = getComputedStyle(document.documentElement);
-const NAMES = ["screen", "rule", "dim", "text", "power", "threshold", "found", "missed"];
+const NAMES = ["screen", "rule", "dim", "text", "power", "threshold", "found", "lone", "missed"];
 export const colour = Object.fromEntries(NAMES.map((name) => [name, style.getPropertyValue(`--${name}`)]));
 export const FONT = `10px ${style.getPropertyValue("--mono")}`;
 

@@ -59,12 +59,14 @@ export class Plan {
     if (rings.length) write(pen, `rings ${rings[0]} ${axis.unit}`, -width / 2, height / 2 - 8, "left");
     ray(history.rows[0].azimuth ?? 0, 0, colour.text);
 
-    pen.lineWidth = 1.4;
+    Object.assign(pen, { lineWidth: 1.4, fillStyle: colour.found });
     for (const { time, azimuth_deg, cell, hits } of history.plots) {
-      const age = Math.abs(history.rows[0].time - Date.parse(time));
+      const age = Math.abs(history.rows[0].time - time);
       if (azimuth_deg === undefined || age > PLOT_LIFE_MS) continue;
       pen.globalAlpha = 1 - age / PLOT_LIFE_MS;
-      circle(...place(azimuth_deg, radius * reach(axis.at(cell))), hits > 1 ? 4 : 1, colour.found);
+      const [x, y] = place(azimuth_deg, radius * reach(axis.at(cell)));
+      if (hits > 1) circle(x, y, 4, colour.found);
+      else pen.fillRect(x - 1, y - 1, 2, 2);
     }
   }
 

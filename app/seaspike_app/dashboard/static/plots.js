@@ -11,7 +11,8 @@ export function listPlots(table, { plots }) {
   for (const { time, range_m, cell, azimuth_deg, peak_db, hits } of shown) {
     const row = body.insertRow();
     const azimuth = azimuth_deg === undefined ? "–" : `${azimuth_deg.toFixed(1)}°`;
-    for (const text of [time.slice(11, 22), (inMetres ? range_m : cell).toFixed(1), azimuth, peak_db.toFixed(1), hits]) {
+    const clock = new Date(time).toISOString().slice(11, 22);
+    for (const text of [clock, (inMetres ? range_m : cell).toFixed(1), azimuth, peak_db.toFixed(1), hits]) {
       row.insertCell().textContent = text;
     }
   }

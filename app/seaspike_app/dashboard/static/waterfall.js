@@ -5,7 +5,8 @@ import { COLUMNS, ROWS, mark } from "./history.js";
 import { POWER_STOPS, Raster, blend, pixel, shader } from "./palette.js";
 
 const FEWEST_ROWS = 100; // a young stream's rows are drawn taller
-const [BLANK, FOUND, MISSED] = ["screen", "found", "missed"].map(pixel);
+const FEW_FRAMES = 8; // in a row of more, lone detections are faint, or false alarms would bury the rest
+const [BLANK, FOUND, LONE, MISSED] = ["screen", "found", "lone", "missed"].map(pixel);
 const raster = new Raster(COLUMNS, ROWS);
 
 /** Returns whether any of the other histories holds the same frames, and so was compared. */
@@ -20,8 +21,17 @@ export function drawWaterfall(canvas, history, others) {
 
   paintPower(rows, levels);
   const twins = rows.map((row) => others.map((other) => other.twinOf(row)).filter(Boolean));
-  rows.forEach((row, y) => twins[y].length && paintMarks(missedIn(row, twins[y], latest.cells), y, MISSED));
-  rows.forEach((row, y) => paintMarks(row.marks, y, FOUND));
+  const span = Math.ceil(COLUMNS / latest.cells);
+  const halo = (chart.width * span) / COLUMNS < 1.5 ? 1 : 0; // so that a single cell can be seen
+  rows.forEach((row, y) => {
+    for (const column of missedIn(row, twins[y], latest.cells)) paintMark(column, y, MISSED, span, halo);
+  });
+  rows.forEach(({ marks, frames }, y) => {
+    for (const [column, count] of marks) {
+      if (count === 1 && frames > FEW_FRAMES) paintMark(column, y, LONE, span, 0);
+      else paintMark(column, y, FOUND, span, halo);
+    }
+  });
   chart.pen.imageSmoothingEnabled = chart.height * devicePixelRatio < depth; // or rows would be lost
   chart.pen.drawImage(raster.finish(), 0, 0, COLUMNS, depth, chart.left, chart.top, chart.width, chart.height);
 
@@ -40,18 +50,16 @@ function paintPower(rows, levels) {
   });
 }
 
-function paintMarks(marks, y, ink) {
-  for (let x = marks.indexOf(1); x >= 0; x = marks.indexOf(1, x + 1)) {
-    raster.pixels[y * COLUMNS + x] = raster.pixels[(y + 1) * COLUMNS + x] = ink;
-  }
+/** `span` is the columns that a cell covers, and `halo` those added on each side. */
+function paintMark(column, y, ink, span, halo) {
+  const [first, stop] = [Math.max(column - halo, 0), Math.min(column + span + halo, COLUMNS)];
+  for (let line = y; line <= y + halo; line++) raster.pixels.fill(ink, line * COLUMNS + first, line * COLUMNS + stop);
 }
 
-const missed = new Uint8Array(COLUMNS);
-
 function missedIn(row, twins, cells) {
-  missed.fill(0);
+  const missed = new Map();
   for (const twin of twins) for (const cell of twin.cells) if (!row.cells.has(cell)) mark(missed, cell, cells);
-  return missed;
+  return missed.keys();
 }
 
 /** Rows need not be evenly spaced in time, so each label is the age of the row beside it. */
