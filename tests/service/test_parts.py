@@ -4,18 +4,26 @@ import asyncio
 import json
 import random
 from contextlib import asynccontextmanager
+from functools import partial
+from unittest.mock import patch
 
+import numpy as np
 import pytest
+import uvicorn
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from starlette.responses import Response
+from uvicorn.server import ServerState
 
-from seaspike import LimitError
+from seaspike import InputError, LimitError
 from seaspike_app.config import Config
 from seaspike_app.service.admission import Gate
 from seaspike_app.service.metrics import Metrics
-from seaspike_app.web import bodies, guards
-from seaspike_workers import dispatcher
-from seaspike_workers.jobs import Job, Layout, Reply, pack, unpack_jobs, unpack_replies
+from seaspike_app.web import bodies, guards, parameters
+from seaspike_app.web.wire import BoundedHttp
+from seaspike_workers import decoding, dispatcher
+from seaspike_workers.jobs import TEXT, Job, Layout, Reply, pack, unpack_jobs, unpack_replies
 from seaspike_workers.queues.interface import Cursor, Retention
 from seaspike_workers.queues.local import LocalFeeds, LocalQueue, LocalSource
 from seaspike_workers.queues.redis_feeds import RedisFeeds
@@ -46,6 +54,42 @@ def test_json_depth_ignores_what_strings_hold(levels):
     except LimitError:
         refused = True
     assert refused == (len(levels) > bodies.MAX_JSON_DEPTH)
+
+
+@seeded
+@given(
+    arrays(
+        np.complex128,
+        array_shapes(max_dims=2, min_side=2),
+        elements=st.complex_numbers(max_magnitude=1e300),
+    ),
+    st.text('[]{},"\\1'),
+    st.sampled_from([None, 0, 2]),
+    st.sampled_from([1, 30, 1000]),
+)
+def test_json_is_read_as_the_standard_library_wrote_it(iq, id, indent, piece_bytes):
+    members = {"q": iq.imag.tolist(), "id": id, "i": iq.real.tolist()}
+    outlined = bodies.outline(json.dumps(members, indent=indent).encode())
+    samples = bodies.read_iq(outlined, parameters.parse_frame_query())
+    with patch.object(decoding, "_PIECE_BYTES", piece_bytes):
+        np.testing.assert_array_equal(decoding.as_array(*samples), np.atleast_2d(iq))
+    assert outlined.members == {"id": id}
+
+
+@seeded
+@given(
+    st.integers(0, 23),
+    st.sampled_from(["", " ", "1e999", "-", "1.2.3", "1 2", "01", "true", "NaN", '"7"', "{}"]),
+    st.sampled_from([1, 10, 1000]),
+)
+def test_whatever_is_not_a_number_is_located(at, word, piece_bytes):
+    text = ",".join(word if n == at else "1.5" for n in range(24)).encode()
+    place = f"{'iq'[at // 12]}: frame {at // 4 % 3}, cell {at % 4} "
+    with (
+        patch.object(decoding, "_PIECE_BYTES", piece_bytes),
+        pytest.raises(InputError, match=place),
+    ):
+        decoding.as_array(text, Layout(TEXT, 3, 4))
 
 
 async def test_the_gate_is_first_come_first_served_and_survives_those_who_give_up():
@@ -104,7 +148,7 @@ async def test_a_worker_that_lives_but_never_answers_is_given_up_on(monkeypatch)
         assert (await reply).error[0] == "timeout"
 
 
-@pytest.mark.parametrize(("limit", "status"), [("BODY_SILENCE_S", 408), ("MAX_REQUESTS", 429)])
+@pytest.mark.parametrize(("limit", "status"), [("SILENCE_S", 408), ("MAX_REQUESTS", 429)])
 async def test_stalled_and_surplus_requests_are_refused(monkeypatch, limit, status):
     monkeypatch.setattr(guards, limit, 0)
     chunks, sent = asyncio.Queue(), asyncio.Queue()
@@ -112,6 +156,22 @@ async def test_stalled_and_surplus_requests_are_refused(monkeypatch, limit, stat
     scope = {"type": "http", "method": "POST", "path": "/v1/detect", "headers": []}
     await guards.Guards(None, Config(token=None), Metrics())(scope, chunks.get, sent.put)
     assert sent.get_nowait()["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("sent", "answer"),
+    [(b"", b""), (b"GET / HT", b""), (b"GET / HTTP/1.1\r\nA: " + b"a" * 70_000, b"HTTP/1.1 400")],
+    ids=["silent", "unfinished", "endless"],
+)
+async def test_a_request_head_is_bounded_in_size_and_time(sent, answer):
+    config = uvicorn.Config(Response(), timeout_keep_alive=0.5, log_config=None)
+    protocol = partial(BoundedHttp, config, ServerState(), {})
+    async with await asyncio.get_running_loop().create_server(protocol, "127.0.0.1") as server:
+        reader, writer = await asyncio.open_connection(*server.sockets[0].getsockname())
+        writer.write(sent)
+        assert (await reader.read())[:12] == answer  # which returns once the server has closed
+        writer.close()
+        await writer.wait_closed()
 
 
 @pytest.fixture(params=["in-process", "redis"])

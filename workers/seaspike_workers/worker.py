@@ -5,22 +5,24 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import lru_cache
 from threading import Event
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 import seaspike
-from seaspike import detection, samples
+from seaspike import detection
 from seaspike.compiled import on_compile
 from seaspike.errors import LimitError, SeaspikeError
-from seaspike.settings import Settings
+from seaspike.settings import REFERENCE_CELLS, Settings
+from seaspike_workers.decoding import as_array
 from seaspike_workers.errors import QueueError
 from seaspike_workers.jobs import Job, Layout, Reply, cut, pack, unpack_jobs
 from seaspike_workers.queues.interface import JobSource
 
 MAX_DETECTIONS = 100_000
+MAX_SHAPE_SAMPLES = 1 << 24
+MAX_WINDOW_CELLS = 1 << 29
 RECONNECT_S = 0.25
+_DEFAULTS = Settings()
 
 log = logging.getLogger("seaspike")
 
@@ -71,7 +73,9 @@ def _answer(job: Job) -> Reply:
 
 
 def _run(job: Job) -> Reply:
-    iq, settings = as_array(job), _parse_settings(job.settings)
+    settings = _parse_settings(job.settings)
+    _check_cost(job, settings)
+    iq = as_array(job.samples, job.layout)
     if job.task == "shape":
         shape = seaspike.estimate_shape(iq, method=settings.estimator, values=settings.values)
         return Reply(cut({"shape": shape, "method": settings.estimator, "samples": iq.size}))
@@ -98,12 +102,18 @@ def _run(job: Job) -> Reply:
     return Reply(cut(fields), update, len(found), fields["shape"])
 
 
-def as_array(job: Job) -> NDArray[Any]:
-    format, frames, cells, fortran_order = job.layout
-    if format[0].isalpha():
-        return samples.decode(job.samples, format, cells)
-    flat = np.frombuffer(job.samples, format)
-    return flat.reshape(frames, cells, order="F" if fortran_order else "C")
+def _check_cost(job: Job, settings: Settings) -> None:
+    cells = job.layout.frames * job.layout.cells
+    if job.task == "shape" and cells > MAX_SHAPE_SAMPLES:
+        raise LimitError(f"a shape takes at most {MAX_SHAPE_SAMPLES:,} samples, not {cells:,}")
+    # Where few points are core points, DBSCAN has no short cut and works through every window.
+    sparse = settings.eps < _DEFAULTS.eps or settings.min_pts > _DEFAULTS.min_pts
+    most = MAX_WINDOW_CELLS // (settings.reference_cells or REFERENCE_CELLS)
+    if settings.method == "dbscan" and sparse and cells > most:
+        raise LimitError(
+            f"with this eps, min_pts and reference_cells a message may have {most:,} cells, not "
+            f"{cells:,}; send fewer frames at a time"
+        )
 
 
 _parse_settings = lru_cache(maxsize=256)(Settings.model_validate_json)
