@@ -107,7 +107,15 @@ def defaults():
             ours, rival = ns_a_cell((seaspike.detect, block), (numpy_ca, block))
             single, single_rival = ns_a_cell((stream, frames), (numpy_ca, frames))
             rows.append(
-                [f"{shape}", f"{targets:.0%}", rival, ours, rival / ours, single, single_rival / single]
+                [
+                    f"{shape}",
+                    f"{targets:.0%}",
+                    rival,
+                    ours,
+                    rival / ours,
+                    single,
+                    single_rival / single,
+                ]
             )
     header = ["Shape", "Targets", "NumPy CA", "`detect`", "Speed-up", "`Detector`", "Speed-up"]
     show("At the defaults, ns a cell", header, rows)

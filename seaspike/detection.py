@@ -56,7 +56,8 @@ def detect_pieces(chunks: Iterable[NDArray[Any]], settings: Settings) -> Iterato
         first, piece = item
         turned = settings.azimuth_step_deg * first if settings.azimuth_step_deg else None
         places, powers, zones, *_ = work(piece, settings, [], turned, first_frame=first)
-        return Detections(*places, *powers, *piece.shape, zones, settings)
+        found = places[0], places[1], powers[0], powers[1]
+        return Detections(*found, len(piece), piece.shape[1], zones, settings)
 
     pieces = numbered()
     while batch := list(islice(pieces, 2 * cores())):
@@ -64,7 +65,7 @@ def detect_pieces(chunks: Iterable[NDArray[Any]], settings: Settings) -> Iterato
 
 
 class Detector:
-    """``detect`` for a stream: it remembers the clutter, so that single frames do as well as blocks.
+    """``detect`` for a stream: it remembers the clutter, so single frames do as well as blocks.
 
     Takes the keywords of ``detect``. Results have ``warming_up`` set until enough has been seen.
     """
@@ -80,7 +81,8 @@ class Detector:
         if not (isfinite(time or 0) and isfinite(azimuth_deg or 0)):
             raise SettingError(f"time and azimuth_deg must be finite, not {time} and {azimuth_deg}")
         block = as_block(iq)
-        memory, recalled = self.memory.recall(self.settings, *block.shape, azimuth_deg)
+        frames, cells = block.shape
+        memory, recalled = self.memory.recall(self.settings, frames, cells, azimuth_deg)
         found, update = step(recalled, block, self.settings, time=time, azimuth_deg=azimuth_deg)
         self.memory = memory.merged(update)
         return found

@@ -42,7 +42,7 @@ def convert(block: NDArray[Any], values: Values | None) -> Frames:
         with np.errstate(all="ignore"):
             if block.dtype.kind != "c":
                 block = _amplitude(block, values).astype(np.float32) * _phases(block.shape[1])
-            block = np.require(block, np.complex64, "CA")
+            block = np.require(block, np.complex64, ["C", "ALIGNED"])
     frames = block.view()
     frames.flags.writeable = False  # kernels would be compiled again for writeable arrays
     return frames
@@ -81,4 +81,4 @@ def _phases(cells: int) -> Frames:
     The far half mirrors the near half, so that a reversed frame gives reversed detections.
     """
     angles = np.random.default_rng(0).uniform(0, np.pi, cells)
-    return np.exp(2j * (angles - angles[::-1])).astype(np.complex64)
+    return np.asarray(np.exp(2j * (angles - angles[::-1])), np.complex64)

@@ -76,7 +76,7 @@ def sectors_of(
     if len(frames) == 1 or not turn:
         return int((start + turn * frames.start) * SECTORS // 360 % SECTORS)
     turned = start + turn * np.arange(frames.start, frames.stop)
-    return (turned * SECTORS // 360 % SECTORS).astype(np.intp)
+    return np.asarray(turned * SECTORS // 360 % SECTORS, np.intp)
 
 
 class Sector(NamedTuple):

@@ -29,6 +29,10 @@ class Part(NamedTuple):
     read: slice  # the cells that it reads
     owned: slice  # and those of them that it answers for
 
+    def frame_numbers(self) -> NDArray[np.intp]:
+        rows = self.rows
+        return np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
+
 
 def piece_frames(cells: int) -> int:
     return max(PIECE_FRAMES, PIECE_CELLS // cells)

@@ -117,7 +117,7 @@ class Detections:
         if (ranges := self.range_m) is not None:
             for detection, range_m in zip(detections, ranges.tolist(), strict=True):
                 detection["range_m"] = range_m
-        plots = [
+        plots: list[dict[str, Any]] = [
             {name: v for name, v in zip(Plot._fields, plot, strict=True) if v is not None}
             for plot in self.plots
         ]

@@ -20,10 +20,12 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    pfa: float = Field(1e-4, ge=1e-8, le=1e-1, description="False alarm probability per cell.")
-    method: Method = Field("dbscan", description="How the background level is measured.")
+    pfa: float = Field(
+        default=1e-4, ge=1e-8, le=1e-1, description="False alarm probability per cell."
+    )
+    method: Method = Field(default="dbscan", description="How the background level is measured.")
     reference_cells: int | None = Field(
-        None,
+        default=None,
         ge=4,
         le=512,
         multiple_of=2,
@@ -31,45 +33,60 @@ class Settings(BaseModel):
         "detector may look further where that finds more targets.",
     )
     guard_cells: int = Field(
-        4, ge=0, le=512, multiple_of=2, description="Guard cells, in total over both sides."
+        default=4, ge=0, le=512, multiple_of=2, description="Guard cells, in total over both sides."
     )
     eps: float = Field(
-        2.0,
+        default=2.0,
         ge=0.01,
         le=100,
         description="DBSCAN's radius, in units of the local clutter's rms amplitude.",
     )
     min_pts: int = Field(
-        4, ge=1, le=64, description="Points within eps, itself included, that make a core point."
+        default=4,
+        ge=1,
+        le=64,
+        description="Points within eps, itself included, that make a core point.",
     )
     rank: int | None = Field(
-        None, ge=1, le=512, description="For os: the cell to take, from 1. Unset means 60 of 64."
+        default=None,
+        ge=1,
+        le=512,
+        description="For os: the cell to take, from 1. Unset means 60 of 64.",
     )
     censor: int | None = Field(
-        None, ge=0, le=511, description="For cmld: largest cells left out. Unset means 1 of 64."
+        default=None,
+        ge=0,
+        le=511,
+        description="For cmld: largest cells left out. Unset means 1 of 64.",
     )
     shape: float | None = Field(
-        None, ge=0.05, le=1e6, description="A known K shape. Estimated when absent."
+        default=None, ge=0.05, le=1e6, description="A known K shape. Estimated when absent."
     )
-    estimator: Estimator = Field("network", description="How the K shape is estimated.")
-    values: Values | None = Field(None, description="What real-valued samples hold.")
+    estimator: Estimator = Field(default="network", description="How the K shape is estimated.")
+    values: Values | None = Field(default=None, description="What real-valued samples hold.")
     range_start_m: float | None = Field(
-        None, ge=-1e9, le=1e9, description="Range of cell 0, in metres."
+        default=None, ge=-1e9, le=1e9, description="Range of cell 0, in metres."
     )
     range_step_m: float | None = Field(
-        None, gt=0, le=1e9, description="Metres from cell to cell. Results then carry range_m."
+        default=None,
+        gt=0,
+        le=1e9,
+        description="Metres from cell to cell. Results then carry range_m.",
     )
     prf_hz: float | None = Field(
-        None, ge=1e-3, le=1e9, description="Frames a second. Plots then carry their own time."
+        default=None,
+        ge=1e-3,
+        le=1e9,
+        description="Frames a second. Plots then carry their own time.",
     )
     azimuth_step_deg: float | None = Field(
-        None,
+        default=None,
         ge=-360,
         le=360,
         description="Degrees from frame to frame. Plots then carry their own azimuth_deg.",
     )
     memory_s: float = Field(
-        10.0,
+        default=10.0,
         ge=0.01,
         le=3600,
         description="Seconds of sea that a stream remembers, when prf_hz is given.",

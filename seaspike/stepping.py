@@ -54,9 +54,8 @@ def step(
     last = np.full((1, cells), np.inf) if preview else None
     places, powers, zones, notes, offset = work(block, settings, notes, azimuth_deg, last)
     warming_up &= cells < 2 * STRETCH_CELLS  # longer frames need no memory
-    found = Detections(
-        *places, *powers, frames, cells, zones, settings, warming_up, time, azimuth_deg
-    )
+    columns = places[0], places[1], powers[0], powers[1]
+    found = Detections(*columns, frames, cells, zones, settings, warming_up, time, azimuth_deg)
     if last is not None:
         samples = convert(block[-1:], settings.values)[0].astype(complex) - offset
         found.preview = _thin(np.abs(samples) ** 2, last[0])
@@ -102,35 +101,26 @@ def _work_part(
     thresholds: Real | None,
 ) -> Outcome:
     frames = convert(block[part.rows, part.read], settings.values)
-    whole_range = frames.shape[1] == block.shape[1]
     note = notes.get(part.sector) or Note(part.sector)
     surveyed, model, answer = adapt(frames, block.dtype.kind == "c", note, settings)
-    if model is None or not surveyed.live_counts.any():
+    if model is None or not np.count_nonzero(surveyed.live_counts):
         return Outcome(np.empty((2, 0), np.intp), np.empty((2, 0)), [], [], 0j)
-    rows = part.rows
-    wanted = _NO_THRESHOLDS
-    if thresholds is not None or frames.shape != block.shape:
-        rows = np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
-    if thresholds is not None:
-        among_last = rows - (len(block) - len(thresholds))
-        among_last = among_last[among_last >= 0]
-        wanted = np.full((len(among_last), frames.shape[1]), np.inf)
 
-    places, powers = _scan(surveyed, model, settings, wanted)
-    zones = zones_of(model, settings, part.read, part.owned)
-    if thresholds is not None:
+    if thresholds is None:
+        places, powers = _scan(surveyed, model, settings, np.empty((0, 0)))
+    else:
+        rows = part.frame_numbers() - (len(block) - len(thresholds))
+        limits = np.full((np.count_nonzero(rows >= 0), frames.shape[1]), np.inf)
+        places, powers = _scan(surveyed, model, settings, limits)
         owned = slice(part.owned.start - part.read.start, part.owned.stop - part.read.start)
-        thresholds[among_last, part.owned] = wanted[:, owned]
+        thresholds[rows[rows >= 0], part.owned] = limits[:, owned]
     if frames.shape != block.shape:
-        places[0], places[1] = rows[places[0]], places[1] + part.read.start
+        places[0], places[1] = part.frame_numbers()[places[0]], places[1] + part.read.start
+    if frames.shape[1] != block.shape[1]:
         ours = (places[1] >= part.owned.start) & (places[1] < part.owned.stop)
-        places, powers = places.compress(ours, 1), powers.compress(ours, 1)
-    return Outcome(
-        places, powers, zones, [answer] if answer and whole_range else [], surveyed.offset
-    )
-
-
-_NO_THRESHOLDS = np.empty((0, 0))
+        places, powers, answer = places.compress(ours, 1), powers.compress(ours, 1), None
+    zones = zones_of(model, settings, part.read, part.owned)
+    return Outcome(places, powers, zones, [answer] if answer else [], surveyed.offset)
 
 
 def _scan(
@@ -162,4 +152,4 @@ def _thin(power: Real, threshold: Real) -> Preview:
     kept = np.arange(0, len(live), every) + live.reshape(-1, every).argmax(1)
     with np.errstate(divide="ignore"):
         rows = np.round(10 * np.log10([live[kept], threshold[kept]]), 1)
-    return Preview(every, *np.where(np.isfinite(rows), rows, None).tolist())
+    return Preview(every, *np.ma.masked_invalid(rows).tolist())

@@ -36,7 +36,7 @@ def _total(power: Floats) -> float32:
 def _smallest(power: Floats, rank: int) -> float32:
     """The rank-th smallest, from 1, found by peeling off the largest: ranks in use are high."""
     bits = power.view(np.int32)  # orders as the powers do, and its maximum vectorises
-    ceiling, left = np.int32(2**31 - 1), len(power)
+    ceiling, left = np.int32(2**31 - 1), np.int32(len(power))
     while left >= rank:
         largest = count = np.int32(0)
         for j in range(len(bits)):

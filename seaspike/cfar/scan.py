@@ -1,5 +1,7 @@
 """The CFAR test itself: every cell of every frame against its threshold."""
 
+from typing import Any
+
 import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
@@ -151,7 +153,7 @@ def _write_thresholds(
 
 
 @kernel
-def _widen(pairs: NDArray[np.number], used: int, room: int) -> NDArray[np.number]:
+def _widen(pairs: NDArray[Any], used: int, room: int) -> NDArray[Any]:
     wider = np.empty((2, room), pairs.dtype)
     for j in range(used):
         wider[0, j], wider[1, j] = pairs[0, j], pairs[1, j]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -80,7 +80,7 @@ class Sea:
             block[frame, cell[frame]] += np.sqrt(power) * (
                 echo if target.fluctuating else echo / np.abs(echo)
             )
-        return block.astype(np.complex64)
+        return np.asarray(block, np.complex64)
 
     def draw_texture(self, rng: Generator, size: Size) -> Real:
         """Draw the unit-mean local power of the clutter."""
@@ -92,10 +92,12 @@ class Sea:
         """The texture's quantiles at standard normal scores."""
         if self.texture == "lognormal":
             variance = np.log1p(1 / self.shape)
-            return np.exp(np.sqrt(variance) * scores - variance / 2)
-        if self.texture == "inverse_gamma":
-            return (self.shape + 1) / special.gammaincinv(self.shape + 2, special.ndtr(-scores))
-        return special.gammainccinv(self.shape, special.ndtr(-scores)) / self.shape
+            texture = np.exp(np.sqrt(variance) * scores - variance / 2)
+        elif self.texture == "inverse_gamma":
+            texture = (self.shape + 1) / special.gammaincinv(self.shape + 2, special.ndtr(-scores))
+        else:
+            texture = special.gammainccinv(self.shape, special.ndtr(-scores)) / self.shape
+        return np.asarray(texture, float)
 
     def _receive(self, white: NDArray[np.complex128]) -> NDArray[np.complex128]:
         """Spread each sample over its neighbours, as an oversampled pulse does."""
@@ -109,14 +111,14 @@ class Sea:
 
 def speckle(rng: Generator, size: Size) -> NDArray[np.complex128]:
     """Unit-power complex Gaussian noise."""
-    return (rng.standard_normal((*size, 2)) * np.sqrt(0.5)).view(np.complex128)[..., 0]
+    return rng.normal(0, 0.5**0.5, (*size, 2)).view(np.complex128)[..., 0]
 
 
-def correlate(white: NDArray[np.inexact], length: float, axis: int) -> NDArray[np.inexact]:
+def correlate(white: NDArray[Any], length: float, axis: int) -> NDArray[Any]:
     """A stationary first-order process of unit variance along one axis."""
     if not length:
         return white
     pole = np.exp(-1 / length)
     gain = np.sqrt(1 - pole**2)
     start = (1 - gain) * np.take(white, [0], axis)
-    return signal.lfilter([gain], [1, -pole], white, axis, zi=start)[0]
+    return np.asarray(signal.lfilter([gain], [1, -pole], white, axis, zi=start)[0])

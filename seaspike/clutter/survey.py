@@ -25,7 +25,7 @@ def survey(
     for row in range(count):
         live_counts[row] = live_cells(frames[row], live)
         total = _amplitudes(frames[row].view(float32), offset, float32(scale), amplitude)
-        finite &= total < 1e17
+        finite &= bool(total < 1e17)
         if live_counts[row] == cells:
             _tile_means(amplitude, edges, tiles[row])
         else:

@@ -114,7 +114,7 @@ def test_gain_changes_nothing(counts, gain):
 def test_real_values_must_say_what_they_are():
     with pytest.raises(seaspike.SettingError, match="values"):
         seaspike.detect(np.ones(100))
-    with pytest.raises(seaspike.InputError, match="cell 3 is -1.0: power cannot be negative"):
+    with pytest.raises(seaspike.InputError, match=r"cell 3 is -1\.0: power cannot be negative"):
         seaspike.detect(np.r_[1, 1, 1, -1, np.ones(96)], values="power")
 
 

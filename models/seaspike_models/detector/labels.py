@@ -118,7 +118,7 @@ def _weigh(
                             gain * (clutter[row, cell] * texture[node] + noise) + 1e-30
                         )
                         for j in range(len(WEIGHTS)):
-                            bits = np.float32(levels[j] * per_power).view(np.int32)
+                            bits = int(np.float32(levels[j] * per_power).view(np.int32))
                             at = min(max((bits >> 19) - FIRST_BIN, 0), len(RATIOS) - 1)
                             counts[zone, j, at] += density[node]
     return counts, _half_at_targets(logs, numbers)

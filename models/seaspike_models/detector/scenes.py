@@ -1,6 +1,7 @@
 """Random seas, receivers and targets, each with the truth about its clutter."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -103,13 +104,13 @@ class Scenes:
             level[first:, strong] *= step
         return level.astype(np.float32), noise
 
-    def _cut(self, bank: NDArray[np.generic], size: Size, hold: int) -> NDArray:  # type: ignore[type-arg]
+    def _cut(self, bank: NDArray[Any], size: Size, hold: int) -> NDArray[Any]:
         """Random rows of a bank, each kept for ``hold`` frames."""
         frames, cells = size
         which = (np.arange(frames) + self.rng.integers(hold)) // hold
         rows = self.rng.integers(BANK[0], size=which[-1] + 1)[which]
         starts = self.rng.integers(BANK[1] - cells, size=which[-1] + 1)[which]
-        return np.lib.stride_tricks.sliding_window_view(bank, cells, 1)[rows, starts]
+        return np.asarray(np.lib.stride_tricks.sliding_window_view(bank, cells, 1)[rows, starts])
 
     def _add_targets(
         self, frames: NDArray[np.complex64], rare: Floats, is_target: NDArray[np.bool_]
@@ -141,7 +142,7 @@ class Scenes:
         """Long targets with ragged, tapering profiles, over as much as a quarter of the range."""
         rng, (count, cells) = self.rng, frames.shape
         for _ in range(int(np.clip(cells * log_uniform(rng, 0.02, 0.3) / 35, 1, 12))):
-            length = rng.integers(8, 60)
+            length = int(rng.integers(8, 60))
             first = rng.integers(cells - length)
             at = np.s_[:, first : first + length]
             taper = np.sin(np.pi * (np.arange(length) + 0.5) / length) ** rng.uniform(0.3, 2)
@@ -151,6 +152,6 @@ class Scenes:
             is_target[at] = True
 
 
-def _score_index(scores: NDArray[np.inexact]) -> NDArray[np.int16]:
+def _score_index(scores: Real) -> NDArray[np.int16]:
     index = np.rint((scores - SCORES[0]) / (SCORES[1] - SCORES[0]))
-    return np.clip(index, 0, len(SCORES) - 1).astype(np.int16)
+    return np.asarray(np.clip(index, 0, len(SCORES) - 1), np.int16)
