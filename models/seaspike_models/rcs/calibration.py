@@ -63,7 +63,7 @@ def calibrate(network: Network, seed: int, per_class: int = 2000) -> Calibrated:
         confidence = scaled.softmax(dim=1).amax(dim=1, keepdim=True)
         bands = (1 - (confidence - BAND_CENTRES).abs() / BAND_WIDTH).relu()  # which overlap
         gaps = (bands * (confidence - right[:, None])).mean(dim=2).abs().sum(dim=1)
-        total = cross_entropy(scaled, labels) + GAP_WEIGHT * gaps.square().mean()
+        total: Tensor = cross_entropy(scaled, labels) + GAP_WEIGHT * gaps.square().mean()
         torch.autograd.backward(total)
         return total.detach()
 
