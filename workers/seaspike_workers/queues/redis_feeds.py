@@ -79,24 +79,24 @@ class RedisFeeds:
         return ["EVAL", script, len(keys), *keys, link.run_id]
 
     async def head(self, stream: str, idle_s: int) -> Cursor:
-        async with self._reads.use():
-            script = self._script(_HEAD, stream, self._reads)
-            (head,) = await self._reads.call([*script, idle_s, UNUSED_FEED_S])
+        await self._reads.open()
+        script = self._script(_HEAD, stream, self._reads)
+        (head,) = await self._reads.call([*script, idle_s, UNUSED_FEED_S])
         return _cursor(head)
 
     async def append(
         self, batches: dict[str, list[Keyed]], keep: Retention
     ) -> list[list[tuple[Cursor, bytes | None]]]:
-        async with self._writes.use():
-            commands = [
-                [
-                    *self._script(_APPEND, stream, self._writes),
-                    *(keep.idle_s, keep.results, keep.size),
-                    *(word for keyed in batch for word in keyed),
-                ]
-                for stream, batch in batches.items()
+        await self._writes.open()
+        commands = [
+            [
+                *self._script(_APPEND, stream, self._writes),
+                *(keep.idle_s, keep.results, keep.size),
+                *(word for keyed in batch for word in keyed),
             ]
-            replies = await self._writes.call(*commands)
+            for stream, batch in batches.items()
+        ]
+        replies = await self._writes.call(*commands)
         return [
             [
                 (Cursor(int(epoch), at), None)
@@ -110,8 +110,7 @@ class RedisFeeds:
     async def read(self, stream: str, after: Cursor, count: int, wait: bool = False) -> list[Entry]:
         block = ["BLOCK", WAIT_S * 1000] if wait else []
         command = ["XREAD", "COUNT", count, *block, "STREAMS", _key("results", stream), str(after)]
-        async with self._reads.use():
-            (found,) = await self._reads.call(command)
+        (found,) = await self._reads.call(command)
         entries = [Entry(_cursor(at), fields[1]) for at, fields in found[0][1]] if found else []
         return [entry for entry in entries if entry.cursor.epoch == after.epoch]
 

@@ -14,6 +14,7 @@ from seaspike_workers.errors import QueueError
 from seaspike_workers.jobs import Bytes
 from seaspike_workers.queues.interface import WAIT_S, Census
 from seaspike_workers.queues.redis_link import (
+    CONNECT_S,
     PREFIX,
     SCRIPT,
     TIMEOUT_S,
@@ -113,19 +114,15 @@ class RedisQueue:
     async def send(self, parcels: Sequence[tuple[int, list[Bytes]]]) -> None:
         to = "XADD", JOBS, "*", "to", self._replies
         commands = [(*to, "ticket", t.to_bytes(_TICKET_BYTES), "parcel", p) for t, p in parcels]
-        size = sum(len(piece) for _, pieces in parcels for piece in pieces)
+        size = sum(sum(map(len, pieces)) for _, pieces in parcels)
         self._entries |= {ticket: None for ticket, _ in parcels}
-        async with self._out.use(TIMEOUT_S + size / SLOWEST_BYTES_PER_S):
-            entries = await self._out.call(*commands)
+        entries = await self._out.call(*commands, timeout_s=TIMEOUT_S + size / SLOWEST_BYTES_PER_S)
         for (ticket, _), entry in zip(parcels, entries, strict=True):
             if ticket in self._entries:  # the reply can overtake the receipt
                 self._entries[ticket] = entry
 
     async def receive(self) -> list[tuple[int, Bytes]]:
-        async with self._in.use():
-            (popped,) = await self._in.call(
-                ["BLMPOP", WAIT_S, 1, self._replies, "LEFT", "COUNT", 64]
-            )
+        (popped,) = await self._in.call(["BLMPOP", WAIT_S, 1, self._replies, "LEFT", "COUNT", 64])
         replies: list[tuple[int, Bytes]] = []
         for reply in popped[1] if popped else ():
             ticket = int.from_bytes(reply[:_TICKET_BYTES])
@@ -134,24 +131,18 @@ class RedisQueue:
         return replies
 
     async def withdraw(self) -> None:
-        async with self._out.use():
-            if entries := [entry for entry in self._entries.values() if entry]:
-                await self._out.call(["XDEL", JOBS, *entries])
-            self._entries.clear()
+        if entries := [entry for entry in self._entries.values() if entry]:
+            await self._out.call(["XDEL", JOBS, *entries])
+        self._entries.clear()
 
     async def census(self) -> Census:
-        async with self._upkeep.use(timeout_s=4):
-            ((epoch, workers),) = await self._upkeep.call(
-                ["EVAL", _CENSUS, 3, JOBS, LEASES, EPOCH, GROUP, secrets.token_hex(8)]
-            )
+        script: Command = ["EVAL", _CENSUS, 3, JOBS, LEASES, EPOCH, GROUP, secrets.token_hex(8)]
+        ((epoch, workers),) = await self._upkeep.call(script, timeout_s=CONNECT_S)
         return Census(self._upkeep.run_id + epoch, workers)
 
     async def swap_notes(self, note: bytes) -> list[bytes]:
-        async with self._upkeep.use(timeout_s=4):
-            (notes,) = await self._upkeep.call(
-                ["EVAL", _SWAP_NOTES, 1, NOTES, self._replies, note, NOTE_KEPT_MS]
-            )
-        return list(notes)
+        script: Command = ["EVAL", _SWAP_NOTES, 1, NOTES, self._replies, note, NOTE_KEPT_MS]
+        return list((await self._upkeep.call(script))[0])
 
     async def close(self) -> None:
         for link in (self._out, self._in, self._upkeep):

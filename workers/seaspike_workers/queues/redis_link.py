@@ -6,10 +6,12 @@ repeat a job, and the rest costs more than detecting in a frame, so we use its c
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+import hiredis
 import redis
 import redis.asyncio
 
@@ -19,14 +21,16 @@ from seaspike_workers.jobs import VERSION, Bytes
 
 PREFIX = f"seaspike:{VERSION}:"  # releases whose formats differ never see each other's keys
 TIMEOUT_S = 10.0
+CONNECT_S = 4.0
 # Begins each script. A full Redis refuses new parcels, but must finish those that it has.
 SCRIPT = "#!lua flags=allow-oom\n"
 
 Command = Sequence[str | int | Bytes | list[Bytes]]  # a list is one argument, in pieces
+_TOO_SLOW = "Redis did not answer in time"
 _OPTIONS = {"protocol": 2, "socket_connect_timeout": 2, "socket_read_size": 1 << 18}
 
 
-def _connection(pool: Any, url: str, timeout_s: float | None) -> Any:
+def _connection(pool: Any, url: str, timeout_s: float) -> Any:
     try:
         return pool.from_url(url, socket_timeout=timeout_s, **_OPTIONS).make_connection()
     except (ValueError, TypeError, redis.RedisError):  # their text may quote the password
@@ -57,55 +61,95 @@ def _translated() -> Iterator[None]:
     except redis.AuthenticationError:
         raise QueueError("Redis refused the user name or password") from None
     except (redis.TimeoutError, TimeoutError):
-        raise QueueError("Redis did not answer in time") from None
+        raise QueueError(_TOO_SLOW) from None
     except (redis.ConnectionError, OSError) as error:
         raise QueueError(f"Redis is unreachable: {error}") from None
     except redis.RedisError as error:
         raise QueueError(f"Redis refused a command: {error}") from None
 
 
+class _Exchange(asyncio.Protocol):
+    """An open connection. Replies come in the order of the calls, so any number may be waiting."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self.transport, self._reader = transport, hiredis.Reader()
+        self._loop = asyncio.get_running_loop()
+        self._calls: deque[tuple[int, asyncio.Future[list[Any]], asyncio.TimerHandle]] = deque()
+        self._replies: list[Any] = []
+        transport.set_protocol(self)
+
+    def call(self, commands: Sequence[Command], timeout_s: float) -> asyncio.Future[list[Any]]:
+        self.transport.writelines(_encode(commands))
+        answered = self._loop.create_future()
+        timer = self._loop.call_later(timeout_s, self.end, _TOO_SLOW)
+        self._calls.append((len(commands), answered, timer))
+        return answered
+
+    def data_received(self, data: bytes) -> None:
+        self._reader.feed(data)
+        while self._calls and (reply := self._reader.gets()) is not False:
+            self._replies.append(reply)
+            if len(self._replies) == self._calls[0][0]:
+                replies, self._replies = self._replies, []
+                self._answer(replies)
+
+    def _answer(self, replies: list[Any]) -> None:
+        _, answered, timer = self._calls.popleft()
+        timer.cancel()
+        if not answered.cancelled():
+            answered.set_result(replies)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.end("Redis is unreachable: it closed the connection")
+
+    def end(self, reason: str) -> None:
+        self.transport.abort()
+        while self._calls:
+            self._answer([QueueError(reason)])
+
+
 class Link:
-    """A connection for the event loop, used by one task at a time."""
+    """A connection for the event loop. redis-py opens it, with any TLS and password."""
 
     def __init__(self, url: str) -> None:
-        self._connection = _connection(redis.asyncio.ConnectionPool, url, None)
-        self._lock = asyncio.Lock()
+        self._connection = _connection(redis.asyncio.ConnectionPool, url, CONNECT_S)
+        self._exchange: _Exchange | None = None
+        self._opening = asyncio.Lock()
         self.run_id = b""  # changes when Redis restarts
 
-    @asynccontextmanager
-    async def use(self, timeout_s: float = TIMEOUT_S) -> AsyncIterator[None]:
-        """Hold the connection, opening it if need be. Any failure closes it."""
+    async def open(self) -> _Exchange:
+        """Connect, unless connected."""
+        if self._exchange and not self._exchange.transport.is_closing():
+            return self._exchange
         with _translated():
-            async with asyncio.timeout(timeout_s), self._lock:
-                try:
-                    if not await self._is_sound():
-                        await self._connect()
-                    yield
-                except BaseException:
+            async with asyncio.timeout(CONNECT_S), self._opening:
+                if not self._exchange or self._exchange.transport.is_closing():
                     await self.close()
-                    raise
+                    self._exchange = await self._connect()
+                return self._exchange
 
-    async def call(self, *commands: Command) -> list[Any]:
-        """Send commands in one write, and read their replies."""
-        await self._connection.send_packed_command(_encode(commands), check_health=False)
-        return [await self._connection.read_response() for _ in commands]
-
-    async def _is_sound(self) -> bool:
-        try:
-            return self._connection.is_connected and not await self._connection.can_read()
-        except redis.ConnectionError:
-            return False
-
-    async def _connect(self) -> None:
-        await self.close()
-        await self._connection.connect()
-        (text,) = await self.call(["INFO", "server"])
-        info = dict(re.findall(rb"(\w+):(\S+)", text))
+    async def _connect(self) -> _Exchange:
+        await self._connection.send_command("INFO", "server")
+        info = dict(re.findall(rb"(\w+):(\S+)", await self._connection.read_response()))
         if int(info[b"redis_version"].split(b".")[0]) < 7:
             raise QueueError(f"Redis 7 or later is needed, not {info[b'redis_version'].decode()}")
         self.run_id = info[b"run_id"]
+        return _Exchange(self._connection._writer.transport)
+
+    async def call(self, *commands: Command, timeout_s: float = TIMEOUT_S) -> list[Any]:
+        """Send commands in one write, and wait for their replies."""
+        replies = await (await self.open()).call(commands, timeout_s)
+        for reply in replies:
+            if isinstance(reply, hiredis.ReplyError):
+                raise QueueError(f"Redis refused a command: {reply}")
+            if isinstance(reply, QueueError):
+                raise reply
+        return replies
 
     async def close(self) -> None:
+        if self._exchange:
+            self._exchange.end("the connection to Redis was closed")
+        self._exchange = None
         await self._connection.disconnect(nowait=True)
 
 
