@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from math import cos, radians, sin, tau
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +15,16 @@ TICKS_PER_S = 20
 CELLS = 512
 WEATHER_S = 120  # from calm to spiky and back
 
-HARBOUR = {"prf_hz": TICKS_PER_S, "range_start_m": 300, "range_step_m": 1}
+HARBOUR: dict[str, Any] = {"prf_hz": TICKS_PER_S, "range_start_m": 300, "range_step_m": 1}
 
 PULSES = 5  # in each message from the turning antenna
 STEP_DEG = 0.5
 UPWIND_DEG = 300
-TURNING = {"prf_hz": PULSES * TICKS_PER_S, "azimuth_step_deg": STEP_DEG, "range_step_m": 7.5}
+TURNING: dict[str, Any] = {
+    "prf_hz": PULSES * TICKS_PER_S,
+    "azimuth_step_deg": STEP_DEG,
+    "range_step_m": 7.5,
+}
 
 
 class Vessel(NamedTuple):

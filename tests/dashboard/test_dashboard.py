@@ -30,7 +30,9 @@ def sea(*boats, frames=20, cells=CELLS):
 
 def send(api, stream, frames, token=None, **settings):
     with Client(api.url, token) as client:
-        return list(client.send(stream, frames, pfa=1e-7, **settings))
+        results = list(client.send(stream, frames, pfa=1e-7, **settings))
+    assert not [result for result in results if "error" in result]
+    return results
 
 
 def subscribers(api):
@@ -134,7 +136,7 @@ def test_odd_frames_are_drawn_without_error_on_a_phone(api, watch):
     tab = watch("odd", width=360)
     blanked = sea(frames=2)
     blanked[:, 100:300] = 0
-    for iq in np.zeros((2, 64), complex), sea(frames=2, cells=8), blanked, 1e-12 * sea(frames=2):
+    for iq in np.zeros((2, 64), complex), sea(frames=2, cells=14), blanked, 1e-12 * sea(frames=2):
         send(api, "odd", [Message(frame, azimuth_deg=-400) for frame in iq])
         tab.page.wait_for_timeout(150)
     send(api, "odd", sea((49152, 40), frames=2, cells=65536))
@@ -195,14 +197,6 @@ def test_a_chosen_file_may_need_options_and_hold_several_targets(watch):
     assert 100 * tab.places("#rcs", POWER).mean() - 60 == pytest.approx(-30, abs=1)
 
 
-def test_the_api_page_works_offline(api, visit):
-    tab = visit(api.url, "/docs")
-    tab('.opblock-summary-path[data-path="/healthz"]').click()
-    tab(".try-out__btn").click()
-    tab(".execute").click()
-    expect(tab(".live-responses-table")).to_contain_text('"alive"')
-
-
 def test_pages_carry_a_strict_policy_and_only_their_own_files_are_served(api):
     for path in "/", "/docs":
         policy = api.get(path).headers["content-security-policy"]
@@ -212,7 +206,7 @@ def test_pages_carry_a_strict_policy_and_only_their_own_files_are_served(api):
         assert httpx.get(api.url + path, trust_env=False).status_code == 404
 
 
-def test_from_the_token_through_an_empty_service_to_a_restart(visit):
+def test_a_token_an_empty_service_a_restart_and_then_the_api_page(visit):
     token = "s3cret/+???>>>~"  # its base64 has + and /, which a subprotocol may not
     with Serve(token=token) as api:
         provoked = "status of (401|503)|net::ERR_(CONN|EMPTY|SOCKET)|WebSocket connection to"
@@ -241,4 +235,11 @@ def test_from_the_token_through_an_empty_service_to_a_restart(visit):
         expect(tab("#status")).to_have_text("Live")
         cells = ["400.0", "300.0", *["100.0"] * 20]
         expect(tab("tbody td:nth-child(2)")).to_have_text(cells)
-        assert not [url for url in tab.requests if "s3cret" in url]
+
+        tab.provoked = None
+        tab("nav a[href=docs]").click()
+        tab('.opblock-summary-path[data-path="/v1/streams"]').click()
+        tab(".try-out__btn").click()
+        tab(".execute").click()
+        expect(tab(".live-responses-table")).to_contain_text('"pier"')
+        assert "s3cret" not in "".join([tab.page.content(), *tab.requests])

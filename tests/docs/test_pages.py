@@ -6,7 +6,6 @@ import re
 import shlex
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -70,8 +69,11 @@ def check_exists(command):
             found = main
             while isinstance(found, click.Group):
                 _, found, words = found.resolve_command(click.Context(found), words)
-            with suppress(click.BadParameter):  # such as a folder that the reader would have
+            try:
                 found.make_context("seaspike", words)
+            except click.BadParameter as error:
+                if not isinstance(error.param.type, click.Path):  # which the reader would have
+                    raise
 
 
 @pytest.fixture(scope="module")
