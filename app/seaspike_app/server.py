@@ -19,7 +19,7 @@ from seaspike_app.web.app import create_app
 from seaspike_app.web.bodies import MAX_BODY
 from seaspike_app.web.guards import SILENCE_S
 from seaspike_app.web.wire import BoundedHttp, GatheringWebSocket
-from seaspike_workers.heap import keep_buffers
+from seaspike_workers.heap import settle_heap
 from seaspike_workers.logs import log_as_json
 
 DRAIN_S = 20
@@ -35,7 +35,6 @@ def serve(config: Config, alongside: Callable[[str], Awaitable[None]] | None = N
     When it returns or raises, the service stops.
     """
     log_as_json(config.log_level)
-    keep_buffers()
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):  # the usual 1,024 would run out before our own limits do
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(OPEN_FILES, hard)), hard))
@@ -80,6 +79,7 @@ class _Server(uvicorn.Server):
         host, port = listener.getsockname()[:2]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        settle_heap()
         log.info("listening", extra={"url": url})
         tasks = [asyncio.create_task(self._service.run())]
         if alongside:

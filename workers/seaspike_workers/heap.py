@@ -1,10 +1,13 @@
-"""Keeping the allocator from handing each block's memory back to the kernel."""
+"""Setting up a long-lived process's memory."""
+
+import gc
 
 
-def keep_buffers() -> None:
-    """Spare large buffers a page fault for every 4 kB, each time that one is allocated.
-
-    glibc maps afresh whatever is larger than the largest buffer freed so far, up to 32 MiB, and
-    keeps at most twice that for reuse. So free a large one now. Elsewhere this does nothing.
-    """
+def settle_heap() -> None:
+    """Call once everything is loaded, to spare frames two kinds of delay."""
+    # A full collection would otherwise walk every object of every library, for tens of ms.
+    gc.collect()
+    gc.freeze()
+    # glibc maps afresh, and so faults in page by page, whatever is larger than the largest buffer
+    # freed so far (up to 32 MiB). Freeing a large one now lets it reuse memory for blocks.
     bytes(24 << 20)

@@ -5,7 +5,6 @@ import signal
 from collections.abc import Callable
 from threading import Event, Thread
 
-from seaspike_workers.heap import keep_buffers
 from seaspike_workers.logs import log_as_json
 from seaspike_workers.queues.redis_jobs import RedisSource
 
@@ -13,7 +12,6 @@ from seaspike_workers.queues.redis_jobs import RedisSource
 def run(url: str, log_level: str, on_ready: Callable[[], object] = lambda: None) -> None:
     """Work until SIGTERM or SIGINT, and then finish the parcel in hand."""
     log_as_json(log_level)
-    keep_buffers()
     source, stop = RedisSource(url), Event()
 
     def ready() -> None:  # until now there was nothing to finish, and a signal ended us at once

@@ -1,0 +1,51 @@
+"""A worker that says it is ready has nothing left to compile."""
+
+import gc
+import json
+import subprocess
+import sys
+from typing import get_args
+
+import numpy as np
+
+
+def compiled():
+    from numba.core.dispatcher import Dispatcher
+
+    kernels = (thing for thing in gc.get_objects() if issubclass(type(thing), Dispatcher))
+    return {f"{k.__name__}{signature}" for k in kernels for signature in k.signatures}
+
+
+def compiled_after_warm_up():
+    from seaspike.settings import Estimator, Method
+    from seaspike_workers import worker
+    from seaspike_workers.jobs import Job, Layout
+
+    worker._warm_up()
+    ready = compiled()
+    assert ready
+    numbers = np.random.default_rng(0).integers(1, 40, 2 * 40 * 512)
+    numbers[1000:1100], numbers[9000:9002] = 0, 250
+    formats = {"cf32_le": "<f4", "cf64_be": ">f8", "ci16_le": "<i2", "cu8": "u1"}
+    cases = [(Layout(name, 40, 512), dtype, {}) for name, dtype in formats.items()]
+    cases += [(Layout("<c8", 40, 512, fortran_order=True), "<f4", {})]
+    for values, dtype in [("power", "<f8"), ("amplitude", "<f4"), ("db", "<i2")]:
+        cases += [(Layout(dtype, 80, 512), dtype, {"values": values})]
+    choices = [{"method": name} for name in get_args(Method)]
+    choices += [{"estimator": name} for name in get_args(Estimator)]
+    choices += [{"shape": 2}, {"reference_cells": 16, "eps": 1}, {"azimuth_step_deg": 3}]
+    cases += [(Layout("cf32_le", 40, 512), "<f4", settings) for settings in choices]
+    for layout, dtype, settings in cases:
+        for task in ("step", "detect", "shape"):
+            samples = bytearray(numbers.astype(dtype).tobytes())
+            worker._run(Job(samples, b"", layout, task, json.dumps(settings), preview=True))
+    return sorted(compiled() - ready)
+
+
+def test_no_job_compiles_a_kernel():
+    fresh = subprocess.run([sys.executable, __file__], capture_output=True, text=True)
+    assert fresh.stdout.strip() == "[]", fresh.stdout + fresh.stderr
+
+
+if __name__ == "__main__":
+    print(compiled_after_warm_up())
