@@ -19,7 +19,8 @@ RUN pip install --quiet --no-compile --no-deps . \
  && python -m compileall -q /opt/seaspike/lib/*/site-packages/seaspike*
 
 # Run the service until it is ready, which compiles just the kernels and bytecode that it uses.
-RUN NUMBA_CACHE_DIR=/kernels python -c "import asyncio; \
+# The cache goes by path, so -P makes it import the installed package, and not the one in /src.
+RUN NUMBA_CACHE_DIR=/kernels python -P -c "import asyncio; \
 from seaspike_app.config import Config; from seaspike_app.server import serve; \
 serve(Config.parse(port=0), lambda url: asyncio.sleep(0))"
 
