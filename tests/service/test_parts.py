@@ -18,6 +18,7 @@ from uvicorn.server import ServerState
 
 from seaspike import InputError, LimitError
 from seaspike_app.config import Config
+from seaspike_app.service import activity
 from seaspike_app.service.admission import Gate
 from seaspike_app.service.metrics import Metrics
 from seaspike_app.web import bodies, guards, parameters
@@ -90,6 +91,17 @@ def test_whatever_is_not_a_number_is_located(at, word, piece_bytes):
         pytest.raises(InputError, match=place),
     ):
         decoding.as_array(text, Layout(TEXT, 3, 4))
+
+
+@pytest.mark.parametrize("seconds", [2, 5.1, 60.2])
+def test_a_steady_stream_is_listed_at_its_rate(seconds):
+    with patch.object(activity.time, "monotonic", return_value=1000.0) as clock:
+        stream = activity.Activity()
+        for n in range(round(seconds * 200)):
+            stream.record(LAYOUT, Reply(), 1000 + n / 200 - 0.002, 1000 + n / 200)
+        clock.return_value += seconds
+        listed = stream.summary("a")
+    assert (listed["frames_per_s"], listed["latency_ms"]) == pytest.approx((200, 2), rel=0.002)
 
 
 async def test_the_gate_is_first_come_first_served_and_survives_those_who_give_up():

@@ -139,6 +139,13 @@ def test_a_feed_starts_now_or_after_a_cursor(api, stream):
         assert [receive(whole) for _ in range(4)] == results
 
 
+def test_subscribers_that_leave_at_once_hold_no_place(api, stream):
+    for _ in range(150):
+        with feed(api, stream):
+            pass
+    wait_for(lambda: talk.metric(api, "subscribers") == 0, timeout_s=10)
+
+
 def test_a_cursor_from_another_history_gives_a_gap(api, stream):
     result = post(api, stream, sea()).json()
     with feed(api, stream, after="12-34") as watcher:

@@ -35,8 +35,8 @@ class Activity:
         self._shape: float | None = None
 
     def record(self, layout: Layout, reply: Reply, arrived: float, now: float) -> None:
-        if not self._slots or now - self._slots[-1].start > _SLOT_S:
-            self._slots.append(_Slot(now))
+        if not self._slots or now - self._slots[-1].start >= _SLOT_S:
+            self._slots.append(_Slot(now - now % _SLOT_S))
         slot = self._slots[-1]
         slot.messages += 1
         slot.frames += layout.frames
@@ -50,8 +50,9 @@ class Activity:
 
     def summary(self, stream: str) -> Summary:
         now = time.monotonic()
-        slots = [slot for slot in self._slots if now - slot.start <= WINDOW_S]
-        span_s = min(max(now - self._began, 1), WINDOW_S)
+        since = now - now % _SLOT_S - WINDOW_S
+        slots = [slot for slot in self._slots if slot.start >= since]
+        span_s = max(now - max(since, self._began), 1)
         messages = sum(slot.messages for slot in slots)
         latency_ms = 1e3 * sum(slot.latency_s for slot in slots) / messages if slots else None
         return {

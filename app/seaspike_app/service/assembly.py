@@ -109,4 +109,5 @@ class Service:
                 await self._swap_notes()
             await asyncio.sleep(NOTES_S / 10)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.streams.news.wait(), NOTES_S)
+                async with asyncio.timeout(NOTES_S):
+                    await self.streams.news.wait()

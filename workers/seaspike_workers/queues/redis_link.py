@@ -30,7 +30,7 @@ _TOO_SLOW = "Redis did not answer in time"
 _OPTIONS = {"protocol": 2, "socket_connect_timeout": 2, "socket_read_size": 1 << 18}
 
 
-def _connection(pool: Any, url: str, timeout_s: float) -> Any:
+def _connection(pool: Any, url: str, timeout_s: float | None) -> Any:
     try:
         return pool.from_url(url, socket_timeout=timeout_s, **_OPTIONS).make_connection()
     except (ValueError, TypeError, redis.RedisError):  # their text may quote the password
@@ -112,7 +112,8 @@ class Link:
     """A connection for the event loop. redis-py opens it, with any TLS and password."""
 
     def __init__(self, url: str) -> None:
-        self._connection = _connection(redis.asyncio.ConnectionPool, url, CONNECT_S)
+        # With a timeout redis-py uses wait_for, which can swallow a cancellation on Python 3.11.
+        self._connection = _connection(redis.asyncio.ConnectionPool, url, None)
         self._exchange: _Exchange | None = None
         self._opening = asyncio.Lock()
         self.run_id = b""  # changes when Redis restarts
