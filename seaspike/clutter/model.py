@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
-ZONE_CELLS = 512
 MAX_ZONES = 31
 
 LOG_LEVEL, KNOT_CELL, KNOT_AMPLITUDE, IS_OBJECT = range(4)  # the rows of Model.profile
@@ -28,9 +27,12 @@ class Grid(NamedTuple):
 
 @lru_cache(maxsize=64)
 def grid_for(cells: int) -> Grid:
-    """Tiles of about 16 cells, fewer in short frames. Odd counts make the grid its own mirror."""
+    """Tiles of about 16 cells, fewer in short frames; 3 zones in 512 cells, and 7 in 4096.
+
+    Odd counts make the grid its own mirror.
+    """
     tiles = _odd(cells // (16 if cells >= 496 else 8 if cells >= 120 else 4), 3)
-    zones = min(_odd(cells // ZONE_CELLS, 1), MAX_ZONES)
+    zones = min(_odd(int(cells**0.5 / 7.3), 1), MAX_ZONES)
     return Grid(_split(cells, tiles), _split(tiles, zones))
 
 

@@ -1,7 +1,7 @@
 """The clutter's level along range, fitted to tile amplitudes pooled over frames.
 
-A running median, wider than a ship, finds the sea and keeps its edges. Tiles far above it are
-objects. A local line through the others then takes out the median's noise.
+With the trend taken out, a running median, wider than a ship, finds the sea and keeps its edges.
+Tiles far above it are objects. A local line through the others takes out the median's noise.
 """
 
 import numpy as np
@@ -51,23 +51,23 @@ def _add_frame(frame: Floats, level: Floats, above: Floats, out: Floats) -> None
 def fit_profile(tally: Floats, edges: Indices, out: Floats) -> float:
     """Fill a model's profile from a tally's tiles. Returns the scatter of the tiles about it."""
     tiles, half = tally.shape[1], object_tiles(edges)
-    rows, work = np.empty((5, tiles), float32), np.empty(2 * half + 1, float32)
+    rows, work = np.empty((6, tiles), float32), np.empty(2 * half + 1, float32)
     size = 0
     for tile in range(tiles):
         if tally[0, tile] > 1e-3:  # not blanked, now or for a long while
             rows[0, size], rows[1, size] = tile, tally[1, tile] / tally[0, tile]
             size += 1
     place, value, pilot = rows[0, :size], rows[1, :size], rows[2, :size]
-    is_sea, level = rows[3, :size], rows[4, :size]
+    is_sea, level, trend = rows[3, :size], rows[4, :size], rows[5, :size]
 
-    span = min(2 * half + 1, size)
-    for j in range(size):
-        first = min(max(j - half, 0), size - span)
-        pilot[j] = median(value[first : first + span], work)
-    scatter = _scatter(value, pilot)
+    _running_median(value, half, work, pilot)
+    trend[:] = 0
     if size >= 2 * half + 1:
         _follow_slope(value, pilot, 0, 1, half, work)
         _follow_slope(value, pilot, size - 1, -1, half, work)
+        _remove_trend(value, pilot, half, work, trend)
+        _running_median(value, half, work, pilot)
+    scatter = _scatter(value, pilot)
     limit = max(3.5 * scatter, 0.7 * DB)
     for j in range(size):
         is_sea[j] = value[j] < pilot[j] + limit
@@ -75,7 +75,7 @@ def fit_profile(tally: Floats, edges: Indices, out: Floats) -> float:
     reach = int(min(max((scatter / WANTED_NOISE) ** 2 / 2, half), MAX_REACH))
     for j in range(size):
         near = slice(max(j - reach, 0), j + reach + 1)
-        level[j] = _line(
+        level[j] = trend[j] + _line(
             place[near], value[near], pilot[near], is_sea[near], place[j], pilot[j], scatter
         )
 
@@ -88,6 +88,30 @@ def fit_profile(tally: Floats, edges: Indices, out: Floats) -> float:
         out[KNOT_AMPLITUDE, tile] = np.exp2(level[j])
     _sharpen_edges(out, edges, scatter)
     return scatter
+
+
+@inner_kernel
+def _running_median(value: Floats, half: int, work: Floats, out: Floats) -> None:
+    span = min(2 * half + 1, len(value))
+    for j in range(len(value)):
+        first = min(max(j - half, 0), len(value) - span)
+        out[j] = median(value[first : first + span], work)
+
+
+@inner_kernel
+def _remove_trend(value: Floats, pilot: Floats, half: int, work: Floats, trend: Floats) -> None:
+    """Take the steady rise or fall out of ``value``, using up ``pilot``.
+
+    On a slope a median neither smooths nor shows up an object. The slope is the running median
+    of the pilot's own steps, which passes over edges.
+    """
+    steps = pilot[:-1]
+    for j in range(len(steps)):
+        steps[j] = pilot[j + 1] - pilot[j]
+    for j in range(len(steps)):
+        reach = min(half, j, len(steps) - 1 - j)
+        trend[j + 1] = trend[j] + median(steps[j - reach : j + reach + 1], work)
+        value[j + 1] -= trend[j + 1]
 
 
 @inner_kernel
@@ -174,7 +198,7 @@ def _sharpen_edges(profile: Floats, edges: Indices, scatter: float) -> None:
             share = (np.exp2(level[mixed]) - low) / (high - low)
             cells += min(max(share, 0.0), 1.0) * (edges[mixed + 1] - edges[mixed])
         start = edges[strong + (rise > 0)] - 0.5
-        cells = min(max(cells, 2.0), edges[tile + 2] - edges[tile])
+        cells = min(max(cells, 2.0), float(edges[tile + 2] - edges[tile]))
         profile[KNOT_CELL, strong] = start - up * cells
         profile[KNOT_AMPLITUDE, strong] = max(high, np.exp2(level[strong]))
         room = up * (profile[KNOT_CELL, strong] - profile[KNOT_CELL, weak])

@@ -23,7 +23,7 @@ def test_labels_in_pure_k_clutter_are_the_calibrated_factors():
 
 def test_quick_training_writes_a_network_that_runs(tmp_path):
     training.train(tmp_path, seed=0, quick=True)
-    inputs = training.simulate(20, seed=1).inputs
+    inputs = training.simulate(20, (1,)).inputs
     assert inputs.shape[1] == FEATURES
     outputs = open_network((tmp_path / "detector.onnx").read_bytes())(inputs)
     assert outputs.shape == (len(inputs), OUTPUTS)

@@ -4,6 +4,7 @@ A label is not counted from false alarms. Given a cell's threshold T and backgro
 false alarm has probability exp(-T / P), and that is averaged over cells and over the texture.
 """
 
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ from seaspike.clutter.robust import huber_mean
 from seaspike.compiled import Floats, Indices, inner_kernel, kernel
 from seaspike.frames import convert
 from seaspike.memory import STARING, Note
-from seaspike_models.detector.scenes import Scene
+from seaspike_models.detector.scenes import Scene, Scenes
 from seaspike_models.detector.textures import DENSITY, Real
 
 NODES = slice(384, 1792, 11)  # the texture's scores that are averaged over, from -4 to 7
@@ -43,6 +44,17 @@ class Examples(NamedTuple):
     slopes: Floats  # how fast the log rate falls as each log factor grows
     log_levels: Floats  # the mean log of the weighted level, half of it taken at targets
     spikiness: Floats
+
+
+def simulate(scenes: int, seed: tuple[int, ...]) -> Examples:
+    """Draw and label that many scenes."""
+    rng = np.random.default_rng(seed)
+    source = Scenes(rng)
+    return join(filter(None, (examples(source.draw(), rng) for _ in range(scenes))))
+
+
+def join(parts: Iterable[Examples]) -> Examples:
+    return Examples(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def examples(scene: Scene, rng: Generator) -> Examples | None:

@@ -49,7 +49,8 @@ class Scenes:
         rare, is_even = textures.rare_power(texture), level.min() == level.max()
         if rng.random() < 0.3:
             swell, length = textures.swell_texture(rng), rng.choice(list(self.scores)[1:])
-            texture = textures.NONE if rng.random() < 0.6 else texture
+            if rng.random() < 0.5 or rare * textures.rare_power(swell) / 9 > textures.HEAVIEST:
+                texture = textures.NONE
             clutter = clutter * swell.astype(np.float32)[self._cut(self.scores[length], size, hold)]
             rare, is_even = textures.rare_power(texture) * textures.rare_power(swell) / 9, False
 
@@ -62,9 +63,14 @@ class Scenes:
 
         is_target = np.zeros(size, bool)
         mean = np.broadcast_to(level + np.float32(noise), size)
-        if rng.random() < 0.6:
+        at = rng.integers(size[0]), rng.integers(size[1])
+        # A threshold matters only where a cell comes near it, and that cell is in the histograms.
+        near = (mean[at] - noise) * rare + 9 * noise
+        frames[at] = np.sqrt(near * log_uniform(rng, 0.8, 1.8)) * np.exp(7j * rng.random())
+        is_target[at] = True
+        if rng.random() < 0.7:
             self._add_targets(frames, np.broadcast_to(level * rare + 9 * noise, size), is_target)
-        if rng.random() < 0.12 and size[1] >= 128:
+        if rng.random() < 0.17 and size[1] >= 128:
             self._add_ships(frames, mean * np.float32(rare / 9), is_target)
         if rng.random() < 0.2:
             step = float(np.sqrt(mean.min())) / log_uniform(rng, 1.5, 20)
@@ -129,7 +135,7 @@ class Scenes:
         rows = np.arange(dwell)[:, None] + rng.integers(count - dwell + 1)
         speed = rng.choice([0, rng.normal(0, 0.5), rng.uniform(0, cells)], p=[0.6, 0.15, 0.25])
         at = (at + (speed * rows).astype(int)) % cells
-        strength = log_uniform(rng, 1.2, 10) if rng.random() < 0.7 else log_uniform(rng, 10, 1e4)
+        strength = log_uniform(rng, 1, 8) if rng.random() < 0.7 else log_uniform(rng, 8, 1e4)
         strength *= np.exp(rng.normal(0, rng.choice([0, 0.5, 1]), at.shape[1]))
         echo = self._cut(self.speckle[0], at.shape, 1)
         echo = echo / np.abs(echo) if rng.random() < 0.25 else echo
@@ -144,10 +150,12 @@ class Scenes:
         for _ in range(int(np.clip(cells * log_uniform(rng, 0.02, 0.3) / 35, 1, 12))):
             length = int(rng.integers(8, 60))
             first = rng.integers(cells - length)
-            at = np.s_[:, first : first + length]
+            dwell = count if rng.random() < 0.5 else round(log_uniform(rng, 1, count + 0.4))
+            start = rng.integers(count - dwell + 1)
+            at = np.s_[start : start + dwell, first : first + length]
             taper = np.sin(np.pi * (np.arange(length) + 0.5) / length) ** rng.uniform(0.3, 2)
-            above_db = taper * rng.uniform(8, 32) + rng.normal(0, 2.5, length) - 3
-            echo = self._cut(self.speckle[0], (count, length), rng.choice([1, 1000]))
+            above_db = taper * rng.uniform(8, 45) + rng.normal(0, 2.5, length) - 3
+            echo = self._cut(self.speckle[0], (dwell, length), rng.choice([1, 1000]))
             frames[at] += np.sqrt(mean[at] * 10 ** (above_db / 10)) * echo
             is_target[at] = True
 

@@ -11,6 +11,7 @@ Real = NDArray[np.float64]
 SCORES = np.linspace(-7, 7, 1793)
 DENSITY = np.exp(-(SCORES**2) / 2) / np.exp(-(SCORES**2) / 2).sum()
 NONE = np.ones_like(SCORES)
+HEAVIEST = 150  # just over the rare power of the spikiest K; more is taken for targets
 _COARSE = SCORES[::32]
 
 
@@ -26,10 +27,12 @@ def cell_texture(rng: Generator) -> Real:
     if kind < 0.62:
         return _named(Sea(log_uniform(rng, 0.07, 50)))
     if kind < 0.71:
-        return _unit_mean(rng.uniform(0.3, 1.6) * SCORES)
+        return _unit_mean(rng.uniform(0.3, 1.5) * SCORES)
     if kind < 0.78:
         return _named(Sea(log_uniform(rng, 0.3, 10), "inverse_gamma"))
-    return _spiky(rng)
+    while rare_power(texture := _spiky(rng)) > HEAVIEST:
+        pass
+    return texture
 
 
 def swell_texture(rng: Generator) -> Real:
@@ -44,9 +47,9 @@ def _spiky(rng: Generator) -> Real:
 
     The rougher the body, the further the spikes may stand out, as breaking waves make both.
     """
-    body = rng.uniform(0.5, 1.7)
+    body = rng.uniform(0.5, 2.0)
     bends = body * np.exp(rng.normal(0, 0.3, 3))
-    slope = np.interp(SCORES, [-2, 0, 2, 3.6], [*bends, rng.uniform(0.2, 0.8)])
+    slope = np.interp(SCORES, [-2, 0, 1.7, rng.uniform(2.5, 4)], [*bends, rng.uniform(0.1, 0.8)])
     spikes = 1 + np.tanh((SCORES - rng.uniform(1.6, 3.1)) / rng.uniform(0.35, 0.9))
     height = rng.uniform(0, min(body, 1.0)) * (rng.random() < 0.7)
     return _unit_mean(np.cumsum(slope) * (SCORES[1] - SCORES[0]) + height * spikes)

@@ -1,19 +1,20 @@
 """Training the detector's network on simulated scenes."""
 
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from seaspike.clutter.factors import FEATURES, LEVELS_AT, OUTPUTS, WEIGHTS
-from seaspike_models.detector.labels import Examples, examples
-from seaspike_models.detector.scenes import Scenes
+from seaspike.pieces import cores
+from seaspike_models.detector.labels import Examples, join, simulate
 from seaspike_models.export import export
 from seaspike_models.fitting import fit
 from seaspike_models.report import progress
 
-SCENES, EPOCHS = 160_000, 40
+SCENES, PARTS, EPOCHS = 160_000, 16, 30
 WIDTH = 160
 TEMPER = 0.6
 # The lowest rates are extrapolated far, and their large errors would drown the others.
@@ -63,11 +64,10 @@ def loss(
     return (rate * PFA_WEIGHTS).mean() / TEMPER**2 + 2 * level + 0.5 * shape
 
 
-def simulate(scenes: int, seed: int) -> Examples:
-    rng = np.random.default_rng(seed)
-    source = Scenes(rng)
-    labelled = (examples(source.draw(), rng) for _ in progress(range(scenes), "Simulating seas"))
-    return Examples(*map(np.concatenate, zip(*filter(None, labelled), strict=True)))
+def simulate_on_cores(seed: int) -> Examples:
+    with ProcessPoolExecutor(cores(), get_context("spawn")) as pool:
+        parts = [pool.submit(simulate, SCENES // PARTS, (seed, part)) for part in range(PARTS)]
+        return join(part.result() for part in progress(parts, "Simulating seas"))
 
 
 def fit_network(data: Examples, epochs: int, seed: int) -> FactorNetwork:
@@ -82,5 +82,5 @@ def fit_network(data: Examples, epochs: int, seed: int) -> FactorNetwork:
 
 def train(out: Path, seed: int, quick: bool) -> None:
     """Write ``out/detector.onnx``."""
-    data = simulate(300 if quick else SCENES, seed)
+    data = simulate(300, (seed,)) if quick else simulate_on_cores(seed)
     export(fit_network(data, 3 if quick else EPOCHS, seed), FEATURES, out / "detector.onnx")
