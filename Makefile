@@ -2,18 +2,26 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench clean-kernels
 
 demo: .venv/installed
 	$(BIN)/seaspike demo
 
 test: lint
+	$(BIN)/python -c 'from seaspike.detection import warm_up; warm_up()'
 	. .ci/programs && $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+bench: .venv/installed-bench
+	. .ci/programs && for name in detector service files shape rcs dashboard; do \
+		$(BIN)/python -m benchmarks.$$name || exit 1; done
+
+clean-kernels:
+	find seaspike models -name '*.nb[ic]' -delete
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -22,4 +30,8 @@ lint: .venv/installed-test
 
 .venv/installed-test: .venv/installed
 	$(INSTALL) torch==2.13.0 --editable '.[train,test]'
+	touch $@
+
+.venv/installed-bench: .venv/installed-test
+	$(INSTALL) --editable '.[bench]'
 	touch $@
