@@ -96,15 +96,20 @@ def show(title, header, rows):
     print(f"\n### {title}\n\n{table(header, cells)}", flush=True)
 
 
+def in_blocks(frames, **settings):
+    """Each block is new, so that the processor cannot learn its branches."""
+    return [seaspike.detect(block, **settings) for block in frames.reshape(-1, *SIZE)]
+
+
 def defaults():
     rows = []
     for shape in 0.3, 1, 20:
         for targets in 0, 0.01:
-            block, frames = sea(shape, targets), sea(shape, targets, (512, 4096))
+            frames = sea(shape, targets, (512, 4096))
             detector = seaspike.Detector()
             stream = partial(lambda d, frames: [d.process(frame) for frame in frames], detector)
             stream(frames)
-            ours, rival = ns_a_cell((seaspike.detect, block), (numpy_ca, block))
+            ours, rival = ns_a_cell((in_blocks, frames), (numpy_ca, frames))
             single, single_rival = ns_a_cell((stream, frames), (numpy_ca, frames))
             rows.append(
                 [
@@ -125,9 +130,9 @@ def methods():
     rows = []
     for shape in 0.3, 1, 20:
         for targets in 0, 0.01:
-            block = sea(shape, targets)
-            runs = [(partial(seaspike.detect, method=method), block) for method in METHODS]
-            *ours, sort = ns_a_cell(*runs, (numpy_os, block[:8]))
+            frames = sea(shape, targets, (256, 4096))
+            runs = [(partial(in_blocks, method=method), frames) for method in METHODS]
+            *ours, sort = ns_a_cell(*runs, (numpy_os, frames[:8]))
             ratios = max(ours[1:4]) / ours[0], sort / max(ours[4:])
             rows.append([f"{shape}", f"{targets:.0%}", *ours, sort, *ratios])
     header = ["Shape", "Targets", *(f"`{method}`" for method in METHODS), "NumPy sort"]

@@ -92,10 +92,10 @@ def warm_up() -> None:
     """Compile or load every kernel and network that detection can need."""
     from seaspike.clutter.shape import estimate_shape
 
-    frame = np.random.default_rng(0).standard_normal(256).view(complex)
+    frame = np.random.default_rng(0).normal(0.5, size=1024).view(complex)  # with a DC offset
     frame[0] = 100
     detector = Detector()
-    for frames in np.tile(frame, (512, 1)), frame, frame:  # the last has nothing to teach
+    for frames in np.tile(frame, (128, 1)), frame, frame:  # the last has nothing to teach
         detector.process(frames).to_dict()
     for estimator in get_args(Estimator):
         detect(frame, estimator=estimator)

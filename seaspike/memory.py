@@ -59,11 +59,11 @@ def unpack(message: bytes) -> tuple[int, bool, list[Note]]:
 
 
 def is_routine(recalled: bytes) -> bool:
-    """Whether all that a step is asked is to use one model."""
+    """Whether a step is given one model, and not asked to fit it again."""
     if len(recalled) <= _HEAD.size:
         return False
     _, task, model, _, _ = _NOTE.unpack_from(recalled, _HEAD.size)
-    return bool(task == USE and len(recalled) == _HEAD.size + _NOTE.size + model)
+    return bool(task != FIT and len(recalled) == _HEAD.size + _NOTE.size + model)
 
 
 def sectors_of(
@@ -101,6 +101,8 @@ class Memory(NamedTuple):
         self, settings: Settings, frames: int, cells: int, azimuth_deg: float | None = None
     ) -> tuple["Memory", bytes]:
         """The memory once these frames are sent, and what ``step`` needs to work on them."""
+        if cells == 1:  # a column is one frame
+            frames, cells = 1, frames
         key = _key(settings, cells)
         if key != self.key:
             return self, pack(key, True, ())

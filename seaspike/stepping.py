@@ -47,9 +47,9 @@ def step(
     """Detect in frames, given ``Memory.recall`` or b""; return the result and memory's update."""
     block = as_block(iq)
     frames, cells = block.shape
-    if not preview and (found := step_routinely(recalled, block, settings)) is not None:
-        found.time, found.azimuth_deg = time, azimuth_deg
-        return found, b""
+    if not preview and (done := step_routinely(recalled, block, settings)):
+        done[0].time, done[0].azimuth_deg = time, azimuth_deg
+        return done
     key, warming_up, notes = memory.unpack(recalled) if recalled else (0, False, [])
     last = np.full((1, cells), np.inf) if preview else None
     places, powers, zones, notes, offset = work(block, settings, notes, azimuth_deg, last)

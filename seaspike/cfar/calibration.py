@@ -4,8 +4,9 @@ The factor alpha solves mean(S(alpha * Z)) = pfa, where S is the K survival func
 mean is over simulated windows. No rare event is counted, so a few thousand windows are enough.
 """
 
-from functools import lru_cache
-from math import floor, log1p
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+from math import log1p
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ def threshold_factor(shape: float, pfa: float, method: str = "dbscan", **setting
     Also takes ``reference_cells``, ``eps``, ``min_pts``, ``rank`` and ``censor``.
     """
     given = Settings.parse({"shape": shape, "pfa": pfa, "method": method, **settings})
-    return calibrated_factor(fit_window(given), given.shape or shape, given.pfa)
+    return calibration(fit_window(given), given.pfa)(given.shape or shape)
 
 
 def spikiness(shape: float) -> float:
@@ -45,19 +46,23 @@ def spikiness(shape: float) -> float:
     return log1p(4 / shape)
 
 
-def calibrated_factor(window: Window, shape: float, pfa: float) -> float:
-    """Interpolate between the two nearest shapes, each simulated when first needed."""
-    position, window = spikiness(shape) / KNOT_STEP, window._replace(guard=0)
-    knot = floor(position)
-    low, high = _solve(window, knot, pfa), _solve(window, knot + 1, pfa)
-    return float(low * (high / low) ** (position - knot))
+@lru_cache(maxsize=256)
+def calibration(window: Window, pfa: float) -> Callable[[float], float]:
+    """The factor as a function of shape, between knots that are simulated when first needed."""
+    at_knot = cache(partial(_solve, window._replace(guard=0), pfa=pfa))
+
+    def factor(shape: float) -> float:
+        knot, share = divmod(spikiness(shape) / KNOT_STEP, 1)
+        low, high = at_knot(int(knot)), at_knot(int(knot) + 1)
+        return float(low * (high / low) ** share)
+
+    return factor
 
 
 def _shape_at(knot: int) -> float:
     return float(4 / np.expm1(knot * KNOT_STEP)) if knot else 1e6
 
 
-@lru_cache(maxsize=4096)
 def _solve(window: Window, knot: int, pfa: float) -> float:
     log_levels, weights = _simulate(window, knot)
     log_survival, low, high = _log_survival(knot), -10.0, 80.0

@@ -52,20 +52,20 @@ def adapt(
         return surveyed, model if note.model else None, None
 
     recent, fitted = b"", learned.inputs is not None
-    if settings.shape is None and settings.estimator != "network":
+    if reads_samples(settings):
         rows = np.flatnonzero(surveyed.live_counts)
         recent = flat_powers(surveyed, rows, grid, model.profile, model.zones[UNIT]).tobytes()
     if learned.inputs is not None:
-        _set_factors(
-            learned.inputs,
-            (note.recent + recent)[-max(RECENT_BYTES, len(recent)) :],
-            settings,
-            cells,
-            model,
-        )
+        samples = (note.recent + recent)[-max(RECENT_BYTES, len(recent)) :]
+        _set_factors(learned.inputs, samples, settings, cells, model)
     stored = model.vector.tobytes() if fitted else b""
     tally, counted = learned.tally.vector.tobytes(), len(learned.rows) * cells
     return surveyed, model, Note(note.sector, counted, stored, tally, recent[-RECENT_BYTES:])
+
+
+def reads_samples(settings: Settings) -> bool:
+    """Whether the shape comes from one of the estimators that read samples, not histograms."""
+    return settings.shape is None and settings.estimator != "network"
 
 
 @kernel
@@ -93,7 +93,7 @@ def learn(
     cells, own = surveyed.frames.shape[1], Tally.over(grid)
     own.offset[:] = centre
     tally_tiles(surveyed.tiles, model.profile[LOG_LEVEL], bool(note.model), own.tiles)
-    if not own.tiles[0].any():
+    if not np.count_nonzero(own.tiles[0]):
         return None
     rows = surveyed.live_counts.nonzero()[0]
     if len(rows) > (most := max(COUNTED_FRAMES, counted_cells // cells)):
@@ -122,12 +122,13 @@ def _set_factors(
 ) -> None:
     if settings.shape is not None:
         factors.from_shape(settings.shape, settings, cells, model.zones)
-    elif settings.estimator == "network":
+    elif not reads_samples(settings):
         factors.from_network(inputs, settings, cells, model.zones)
     else:
         from seaspike.clutter.shape import shape_of
 
-        shape = shape_of(np.frombuffer(recent, np.float32), settings.estimator)
+        power = np.frombuffer(recent, np.float32)
+        shape = shape_of(power, settings.estimator) if power.any() else factors.SHAPES[1]
         factors.from_shape(shape, settings, cells, model.zones)
 
 

@@ -11,7 +11,7 @@ from math import log
 
 import numpy as np
 
-from seaspike.cfar.calibration import calibrated_factor
+from seaspike.cfar.calibration import calibration
 from seaspike.cfar.window import DBSCAN, Window, fit_window
 from seaspike.clutter.histograms import SUMMARY
 from seaspike.clutter.model import FACTOR, SHAPE, WEIGHT, WINDOW_FACTOR
@@ -30,12 +30,10 @@ MOST_CELLS = log(2**17)  # the largest count that the network was trained on
 SHAPES = 0.05, 100.0
 
 
+@lru_cache(maxsize=64)
 def default_window(cells: int) -> Window:
     """The window that the network was trained for, and that the histograms use."""
-    return fit_window(_DEFAULTS if cells >= 9 else _UNGUARDED, cells)
-
-
-_DEFAULTS, _UNGUARDED = Settings(), Settings(guard_cells=0)
+    return fit_window(Settings() if cells >= 9 else Settings(guard_cells=0), cells)
 
 
 @kernel
@@ -57,9 +55,9 @@ def features(summary: Floats, scatter: float, cells: int) -> Floats:
 def from_network(inputs: Floats, settings: Settings, cells: int, zones: Floats) -> None:
     """Fill in a model's shapes, factors and weights."""
     window, default = fit_window(settings, cells), default_window(cells)
-    trained_for = window.method == DBSCAN and window._replace(
-        guard=default.guard
-    ) == default._replace(keep=window.keep)
+    trained_for = (window.method, window.size, window.eps, window.min_pts) == (
+        (DBSCAN, default.size, default.eps, default.min_pts)
+    )
     looks_further = trained_for and settings.reference_cells is None
     _choose(shipped("detector")(inputs), *_between(settings.pfa), looks_further, zones)
     if not trained_for:
@@ -68,14 +66,15 @@ def from_network(inputs: Floats, settings: Settings, cells: int, zones: Floats) 
 
 def from_shape(shape: float, settings: Settings, cells: int, zones: Floats) -> None:
     """Fill in a model's shapes, factors and weights for pure K clutter, as the paper does."""
-    factor = calibrated_factor(fit_window(settings, cells), shape, settings.pfa)
+    factor = calibration(fit_window(settings, cells), settings.pfa)(shape)
     zones[SHAPE], zones[FACTOR], zones[WEIGHT], zones[WINDOW_FACTOR] = shape, factor, 1, factor
 
 
 def rescaled(zones: Floats, old: Window, new: Window, pfa: float) -> list[float]:
     """Each zone's factor for another window."""
+    before, after = calibration(old, pfa), calibration(new, pfa)
     return [
-        factor * calibrated_factor(new, shape, pfa) / calibrated_factor(old, shape, pfa)
+        factor * after(shape) / before(shape)
         for shape, factor in zip(zones[SHAPE].tolist(), zones[WINDOW_FACTOR].tolist(), strict=True)
     ]
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy import float32
 
 from seaspike.clutter.model import IS_OBJECT, KNOT_AMPLITUDE, KNOT_CELL, LOG_LEVEL
-from seaspike.clutter.robust import DB, huber_mean, median
+from seaspike.clutter.robust import DB, huber_mean, median, running_median
 from seaspike.compiled import Floats, Indices, inner_kernel, kernel
 
 OBJECT_CELLS = 80  # anything shorter that stands out is an object; anything longer is sea
@@ -18,7 +18,7 @@ MAX_REACH = 64  # tiles each way that the line may take in, where they are noisy
 
 @inner_kernel
 def object_tiles(edges: Indices) -> int:
-    return round(OBJECT_CELLS * (len(edges) - 1) / edges[-1])
+    return round(float(OBJECT_CELLS * (len(edges) - 1) / edges[-1]))
 
 
 @kernel
@@ -51,7 +51,7 @@ def _add_frame(frame: Floats, level: Floats, above: Floats, out: Floats) -> None
 def fit_profile(tally: Floats, edges: Indices, out: Floats) -> float:
     """Fill a model's profile from a tally's tiles. Returns the scatter of the tiles about it."""
     tiles, half = tally.shape[1], object_tiles(edges)
-    rows, work = np.empty((6, tiles), float32), np.empty(2 * half + 1, float32)
+    rows, work = np.empty((6, tiles), float32), np.empty((2 * half + 1, tiles), float32)
     size = 0
     for tile in range(tiles):
         if tally[0, tile] > 1e-3:  # not blanked, now or for a long while
@@ -60,13 +60,13 @@ def fit_profile(tally: Floats, edges: Indices, out: Floats) -> float:
     place, value, pilot = rows[0, :size], rows[1, :size], rows[2, :size]
     is_sea, level, trend = rows[3, :size], rows[4, :size], rows[5, :size]
 
-    _running_median(value, half, work, pilot)
+    running_median(value, half, work, pilot)
     trend[:] = 0
     if size >= 2 * half + 1:
-        _follow_slope(value, pilot, 0, 1, half, work)
-        _follow_slope(value, pilot, size - 1, -1, half, work)
+        _follow_slope(value, pilot, 0, 1, half, work[0])
+        _follow_slope(value, pilot, size - 1, -1, half, work[0])
         _remove_trend(value, pilot, half, work, trend)
-        _running_median(value, half, work, pilot)
+        running_median(value, half, work, pilot)
     scatter = _scatter(value, pilot)
     limit = max(3.5 * scatter, 0.7 * DB)
     for j in range(size):
@@ -91,14 +91,6 @@ def fit_profile(tally: Floats, edges: Indices, out: Floats) -> float:
 
 
 @inner_kernel
-def _running_median(value: Floats, half: int, work: Floats, out: Floats) -> None:
-    span = min(2 * half + 1, len(value))
-    for j in range(len(value)):
-        first = min(max(j - half, 0), len(value) - span)
-        out[j] = median(value[first : first + span], work)
-
-
-@inner_kernel
 def _remove_trend(value: Floats, pilot: Floats, half: int, work: Floats, trend: Floats) -> None:
     """Take the steady rise or fall out of ``value``, using up ``pilot``.
 
@@ -108,9 +100,12 @@ def _remove_trend(value: Floats, pilot: Floats, half: int, work: Floats, trend: 
     steps = pilot[:-1]
     for j in range(len(steps)):
         steps[j] = pilot[j + 1] - pilot[j]
+    running_median(steps, half, work, trend[1:])
     for j in range(len(steps)):
-        reach = min(half, j, len(steps) - 1 - j)
-        trend[j + 1] = trend[j] + median(steps[j - reach : j + reach + 1], work)
+        reach = min(j, len(steps) - 1 - j)
+        if reach < half:
+            trend[j + 1] = median(steps[j - reach : j + reach + 1], work[0])
+        trend[j + 1] += trend[j]
         value[j + 1] -= trend[j + 1]
 
 
@@ -171,7 +166,7 @@ def _line(
         return float(rough)
     xx, xy = sum_xx - sum_x * sum_x / n, sum_xy - sum_x * sum_y / n
     # A slope within two standard errors of none is noise, and would only unsettle the ends.
-    slope = xy / xx * max(0.0, 1 - 4 * scatter**2 * xx / (xy * xy + 1e-30))
+    slope = xy / xx * max(0.0, 1 - 4 * scatter**2 * float(xx / (xy * xy + 1e-30)))
     return float(rough + (sum_y - slope * sum_x) / n)
 
 
@@ -193,13 +188,13 @@ def _sharpen_edges(profile: Floats, edges: Indices, scatter: float) -> None:
         strong = tile + (rise > 0)
         weak = strong - up
         high, low = np.exp2(level[strong + up]), np.exp2(level[weak - up])
-        cells = 1 + 2 * scatter * (edges[tile + 1] - edges[tile])
+        cells = 1 + 2 * scatter * float(edges[tile + 1] - edges[tile])
         for mixed in tile, tile + 1:
             share = (np.exp2(level[mixed]) - low) / (high - low)
-            cells += min(max(share, 0.0), 1.0) * (edges[mixed + 1] - edges[mixed])
+            cells += min(max(float(share), 0.0), 1.0) * float(edges[mixed + 1] - edges[mixed])
         start = edges[strong + (rise > 0)] - 0.5
         cells = min(max(cells, 2.0), float(edges[tile + 2] - edges[tile]))
         profile[KNOT_CELL, strong] = start - up * cells
         profile[KNOT_AMPLITUDE, strong] = max(high, np.exp2(level[strong]))
-        room = up * (profile[KNOT_CELL, strong] - profile[KNOT_CELL, weak])
+        room = up * float(profile[KNOT_CELL, strong] - profile[KNOT_CELL, weak])
         profile[KNOT_CELL, weak] -= up * max(0.0, 1 - room)

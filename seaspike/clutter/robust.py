@@ -22,6 +22,28 @@ def median(values: Floats, work: Floats) -> float32:
 
 
 @inner_kernel
+def running_median(values: Floats, half: int, work: Floats, out: Floats) -> None:
+    """The median of the 2 * half + 1 values nearest to each. ``work`` needs that many rows.
+
+    Every window is a column, and all are sorted at once by the same steps, with no branch.
+    """
+    span = min(2 * half + 1, len(values))
+    windows = len(values) - span + 1
+    for row in range(span):
+        shifted = values[row:]
+        for j in range(windows):
+            work[row, j] = shifted[j]
+        for k in range(row, 0, -1):
+            lower, upper = work[k - 1], work[k]
+            for j in range(windows):
+                a, b = lower[j], upper[j]
+                lower[j], upper[j] = a if a < b else b, b if a < b else a
+    for j in range(len(values)):
+        column = min(max(j - half, 0), windows - 1)
+        out[j] = (work[span // 2, column] + work[(span - 1) // 2, column]) / float32(2)
+
+
+@inner_kernel
 def huber_mean(values: Floats) -> float32:
     """The mean within 1.5 dB of itself and a median beyond, skipping NaN; NaN if all are."""
     centre, reach = float32(0), float32(1e9)

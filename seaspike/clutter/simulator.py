@@ -86,7 +86,8 @@ class Sea:
         """Draw the unit-mean local power of the clutter."""
         scores = correlate(rng.standard_normal(size), self.swell_cells, axis=1)
         scores = correlate(scores, self.texture_frames, axis=0)
-        return np.exp(np.interp(scores, _SCORES, np.log(self.texture_at(_SCORES) + 1e-300)))
+        log_texture = np.interp(scores, _SCORES, np.log(self.texture_at(_SCORES) + 1e-300))
+        return np.asarray(np.exp(log_texture), float)
 
     def texture_at(self, scores: Real) -> Real:
         """The texture's quantiles at standard normal scores."""

@@ -17,11 +17,12 @@ def compiled():
 
 
 def compiled_after_warm_up():
+    from seaspike.detection import warm_up
     from seaspike.settings import Estimator, Method
     from seaspike_workers import worker
     from seaspike_workers.jobs import Job, Layout
 
-    worker._warm_up()
+    warm_up()
     ready = compiled()
     assert ready
     numbers = np.random.default_rng(0).integers(1, 40, 2 * 40 * 512)

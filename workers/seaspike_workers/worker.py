@@ -5,19 +5,16 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import lru_cache
 from threading import Event
-from typing import get_args
-
-import numpy as np
 
 import seaspike
 from seaspike import detection
 from seaspike.compiled import on_compile
 from seaspike.errors import LimitError, SeaspikeError
-from seaspike.settings import REFERENCE_CELLS, Estimator, Settings
+from seaspike.settings import REFERENCE_CELLS, Settings
 from seaspike_workers.decoding import as_array
 from seaspike_workers.errors import QueueError
 from seaspike_workers.heap import settle_heap
-from seaspike_workers.jobs import Job, Layout, Reply, cut, pack, unpack_jobs
+from seaspike_workers.jobs import Job, Reply, cut, pack, unpack_jobs
 from seaspike_workers.queues.interface import JobSource
 
 MAX_DETECTIONS = 100_000
@@ -32,7 +29,7 @@ log = logging.getLogger("seaspike")
 def work(source: JobSource, stop: Event, on_ready: Callable[[], object] = lambda: None) -> None:
     """Serve parcels until ``stop`` is set. One that has been taken is always finished."""
     on_compile(lambda: log.info("compiling the kernels; later starts will find them cached"))
-    _warm_up()
+    detection.warm_up()
     settle_heap()
     connected = True
     while not stop.is_set():
@@ -55,16 +52,6 @@ def _serve(source: JobSource, stop: Event) -> None:
         if parcel := source.take():
             source.finish(pack([_answer(job) for job in unpack_jobs(parcel)]))
         del parcel  # or a large block would be held while the next one arrives
-
-
-def _warm_up() -> None:
-    """Compile and load all that a job can need, so that the first is as quick as any."""
-    detection.warm_up()
-    with_offset = np.random.default_rng(0).normal(0.5, size=8192).view(np.uint8).data
-    for estimator in get_args(Estimator):
-        settings = Settings(estimator=estimator).model_dump_json(exclude_unset=True)
-        for task in ("step", "shape"):
-            _answer(Job(with_offset, b"", Layout("cf64_le", 1, 4096), task, settings, preview=True))
 
 
 def _answer(job: Job) -> Reply:

@@ -252,4 +252,4 @@ def _job(
 
 def _keyed(stream: str, ticket: _Ticket, reply: Reply) -> Keyed:
     members = orjson.dumps({"stream": stream, "id": ticket.id})[1:-1]
-    return ticket.key, b"%b,%b" % (members, reply.result)
+    return ticket.key, b"%b,%b" % (members, bytes(reply.result))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from seaspike.cfar.calibration import calibrated_factor, spikiness
+from seaspike.cfar.calibration import calibration, spikiness
 from seaspike.cfar.dbscan import HELD_ROWS
 from seaspike.cfar.methods import frame_levels
 from seaspike.cfar.window import Window
@@ -87,7 +87,7 @@ def examples(scene: Scene, rng: Generator) -> Examples | None:
 def _pure_k(window: Window) -> tuple[list[float], list[float]]:
     """The log factor for a pfa of 1e-4 in pure K clutter, against its spikiness."""
     shapes = [1e6, *np.geomspace(SHAPES[1], SHAPES[0], 30)]
-    log_factors = np.log([calibrated_factor(window, shape, PFAS[3]) for shape in shapes])
+    log_factors = np.log([calibration(window, PFAS[3])(shape) for shape in shapes])
     return np.maximum.accumulate(log_factors).tolist(), [spikiness(shape) for shape in shapes]
 
 

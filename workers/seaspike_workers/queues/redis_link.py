@@ -49,7 +49,7 @@ def _encode(commands: Sequence[Command]) -> list[Bytes]:
             if isinstance(word, list):
                 out += b"$%d\r\n" % sum(map(len, word)), *word, b"\r\n"
             else:
-                text = str(word).encode() if isinstance(word, str | int) else word
+                text = str(word).encode() if isinstance(word, str | int) else bytes(word)
                 out.append(b"$%d\r\n%b\r\n" % (len(text), text))
     return out
 
