@@ -12,6 +12,12 @@ _SHEET_ERROR = re.compile(r"#N/[AV]\b|#[A-Z]+(/0)?[!?]|#{3,}(?=\"?[,;\t]\"?-?\d)
 _TOTAL = re.compile(r"[\s,;|\"]*(totals?|sum|mean|average)\b", re.IGNORECASE)
 _UNIT = re.compile(r"([(\[].*[)\]]|-|[kMGm]?(V|W|Hz|m|s)|dB\w*|m\^?[2²]|deg|counts)?")
 _DIGITS = re.compile(r"\d+")
+# A number with a stray sign or a word, as "<-90", "2.5 dB" and "about -50.3" are; not "Run 3".
+_REMARKED = re.compile(
+    r"(about|approx|ca)?\W*+\d++([.,]++\d++)?+\W*+[a-z]*+\W*+"
+    r"|[a-z]++\s++(-\d++([.,]\d++)?|\d++[.,]\d++)",
+    re.IGNORECASE,
+)
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 20_000
 
 
@@ -57,15 +63,23 @@ def first_row(lines: list[str], separator: str | None, pattern: tuple[bool, ...]
                 break
             above.append((start, sound))
     for at, row in reversed(above):
-        if not _resembles(row, sound, spaced=separator is None):
+        remarked = len(pattern) == 1 and _REMARKED.fullmatch(lines[at].strip(_FILLER))
+        if not (remarked or _resembles(row, sound, spaced=separator is None)):
             break
         start = at
     return start
 
 
+def numbers_its_columns(rows: list[list[str]]) -> bool:
+    """Whether the first of these rows is the 0,1,... that pandas writes above fractions."""
+    counts = len(rows) > 1 and rows[0] == [str(at) for at in range(max(len(rows[0]), 2))]
+    return counts and all("." in field or "," in field for row in rows[1:] for field in row)
+
+
 def _resembles(row: list[str], sound: list[str], spaced: bool) -> bool:
     """Whether a row just above the sound ones is one of them, rather than a header or a title."""
-    if len(row) > 3 and not is_number(row[0]) and all(map(str.isdecimal, row[1:])):
+    indexed = not row[0] and row[1:2] == sound[:1] == ["0"]  # as pandas writes a table
+    if (len(row) > 3 or indexed) and not is_number(row[0]) and all(map(str.isdecimal, row[1:])):
         numbers = [int(field) for field in row[1:]]
         if numbers == list(range(numbers[0], numbers[0] + len(numbers))):
             return False  # a header of column numbers

@@ -107,6 +107,8 @@ def _parse(lines: list[str], decimal: str | None) -> Table:
     spelling = find_spelling(body, separator, decimal)
     start = outline.first_row(lines, separator, pattern)
     names, title = outline.header_of(lines[:start], separator, len(pattern))
+    if not names and outline.numbers_its_columns(list(split(lines[start : start + 4], separator))):
+        start += 1
 
     if len(names) <= len(pattern):
         # A comment would pass for text in the first column, and for a number nowhere.

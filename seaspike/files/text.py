@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +21,16 @@ _CELL = re.compile(
     r"(range[ _]?)?(cell|bin|gate)(s|[ _]?(no\.?|number|index|id|#))?", re.IGNORECASE
 )
 _SCALE = re.compile(r"(time(stamp)?|date|index|range)([ _].*)?", re.IGNORECASE)
+_RANGE = re.compile(r"range([ _]*[(\[]?k?m[)\]]?)?", re.IGNORECASE)
+_CHANNEL = re.compile(r"ch(an(nel)?)?|rx|pol(ari[sz]ation)?", re.IGNORECASE)
 _WIDE = 8  # no frame is shorter, so fewer columns than this are never the cells of one
 
 
 def read_text(path: Path, options: FileOptions) -> Recording:
     """The samples of a text file, which is loaded whole."""
-    options.allow("text", "variable", "decimal", "range_axis")
-    table = read_table(path, decimal=options.decimal, allow_complex=True)
+    options.allow("text", "variable", "decimal", "range_axis", "channel")
+    table = _one_channel(read_table(path, decimal=options.decimal, allow_complex=True), options)
+    options = options.model_copy(update={"channel": None})
     if options.variable is None:
         name, values = _samples(table, options)
     else:
@@ -36,6 +40,29 @@ def read_text(path: Path, options: FileOptions) -> Recording:
     if values.ndim == 2 and options.range_axis is None and 1 not in values.shape:
         options = options.model_copy(update={"range_axis": 1})
     return replace(axes.arrange("text", in_memory("the table", values)[0], options), name=name)
+
+
+def _one_channel(table: Table, options: FileOptions) -> Table:
+    """The chosen channel's rows, where a column says which of several each row belongs to."""
+    for column, name in enumerate(table.names):
+        if _CHANNEL.fullmatch(name) and len(table.names) > 1:
+            cells = table.text.get(column) or [f"{v.real:g}" for v in table.values[:, column]]
+            labels = [cell.casefold() for cell in cells]
+            if len(channels := sorted(set(labels))) > _WIDE or len(channels) == len(labels):
+                continue  # samples, in a column named after their receiver
+            wanted = channels[0] if len(channels) == 1 else None
+            if (wanted := options.channel or wanted) is None or wanted.casefold() not in channels:
+                raise SettingError(f"choose a channel: column {name} has {', '.join(channels)}")
+            kept = np.array(labels) == wanted.casefold()
+            return replace(
+                table,
+                values=table.values[kept],
+                text={column: cells} | table.text,
+                lines=list(compress(table.lines, kept)),
+            )
+    if options.channel is not None:
+        raise SettingError("channel does not apply to this file, which has no column of channels")
+    return table
 
 
 def _chosen(table: Table, variable: str) -> tuple[str, NDArray[Any]]:
@@ -64,6 +91,8 @@ def _samples(table: Table, options: FileOptions) -> tuple[str, NDArray[Any]]:
     """The table's one sensible reading."""
     named = {table.label(column): column for column in range(table.values.shape[1])}
     pairs = [[named[i], named[q]] for i, q in iq_pairs(named)]
+    if any(table.names.count(table.label(column)) > 1 for pair in pairs for column in pair):
+        raise SettingError("several columns have one name: choose two by number, as variable 0,1")
     rest = [column for column in table.numeric if not _is_index(table, column)]
     if len(pairs) == 1:
         return _columns(table, pairs[0])
@@ -71,6 +100,8 @@ def _samples(table: Table, options: FileOptions) -> tuple[str, NDArray[Any]]:
         pairs.sort(key=lambda pair: [int(n) for n in re.findall(r"\d+", table.label(pair[0]))])
         i, q = np.transpose(pairs).tolist()
         return "a row a frame", join(table.columns(i), table.columns(q))
+    if not pairs and (cells := _numbered(table)):
+        return "a table", table.columns(cells)
     if not pairs and len(rest) == 1 and (table.names or len(table.numeric) == 1):
         return _columns(table, rest)
     if not pairs and (len(rest) >= _WIDE or options.range_axis is not None):
@@ -78,7 +109,8 @@ def _samples(table: Table, options: FileOptions) -> tuple[str, NDArray[Any]]:
         numbered = len(values) > 1 and not table.names and is_scale(values[0].real)
         return "a table", values[1:] if numbered else values  # under a header of cells or ranges
     real = table.values.dtype.kind != "c"
-    if real and not table.names and table.values.shape[1] == len(rest) == 2:
+    unnamed = table.names == ["", "0", "1"] or (not table.names and table.values.shape[1] == 2)
+    if real and unnamed and len(rest) == 2:
         return _columns(table, rest)
     if not table.numeric:
         return _columns(table, [max(table.text)])  # which says what is wrong with it
@@ -87,6 +119,18 @@ def _samples(table: Table, options: FileOptions) -> tuple[str, NDArray[Any]]:
         f"choose a column, or two as I,Q, by variable; each has {len(table.values)} rows: "
         + "; ".join(choices)
     )
+
+
+def _numbered(table: Table) -> list[int]:
+    """The columns named alike but for a number, as c0, c1, ... are, if they can be a frame."""
+    families: dict[str, list[int]] = {}
+    for column, name in enumerate(table.names):
+        if (family := re.sub(r"\d[\d.,]*", "#", name)) != name:
+            families.setdefault(family, []).append(column)
+    wide = {family: columns for family, columns in families.items() if len(columns) >= _WIDE}
+    if len(wide) > 1:
+        raise InputError(f"a row holds several frames, {' and '.join(wide)}: keep one in the file")
+    return next(iter(wide.values()), [])
 
 
 def _is_index(table: Table, column: int) -> bool:
@@ -98,11 +142,15 @@ def _is_index(table: Table, column: int) -> bool:
 
 def _by_frame(table: Table, values: NDArray[Any]) -> NDArray[Any]:
     """Lay a column out by the table's own columns of frame and cell numbers, where it has any."""
-    frame, cell = (
-        next((table.column(c).real for c in table.numeric if name.fullmatch(table.label(c))), None)
-        for name in (_FRAME, _CELL)
-    )
+
+    def column(name: re.Pattern[str]) -> NDArray[Any] | None:
+        named = (c for c in table.numeric if name.fullmatch(table.label(c)))
+        return next((table.column(c).real for c in named), None)
+
+    frame, cell = column(_FRAME), column(_CELL)
     if frame is None:
+        if cell is None and (ranges := column(_RANGE)) is not None and ranges[0] in ranges[1:]:
+            cell = ranges
         if cell is None:
             return values
         frame = np.cumsum(cell == cell[0])

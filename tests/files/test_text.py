@@ -43,6 +43,9 @@ SAVED = {
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "a margin": "".join(f",{line}\n" for line in CLEAN.splitlines()),
     "an index": ",I,Q\n0,1.5,-0.25\n1,-3,4.125\n2,1250.5,6",
+    "numbered columns": "0,1\n1.5,-0.25\n-3.0,4.125\n1250.5,6.0",
+    "numbered columns and an index": ",0,1\n0,1.5,-0.25\n1,-3,4.125\n2,1250.5,6",
+    "one channel": "channel,I,Q\n2,1.5,-0.25\n2,-3,4.125\n2,1250.5,6",
     "text columns": 'at,I,Q,note\n2 Jan 10:00,1.5,-0.25,\n2 Jan 10:01,-3,4.125,"a, b"\nx,1250.5,6',
     "totals": CLEAN + "Total,9.875\n",
     "thousands commas": CLEAN.replace("1250.5", '"1,250.5"'),
@@ -78,6 +81,44 @@ def test_a_damaged_cell_is_refused_by_its_line(cell, row, form, samples_of):
 
 
 @pytest.mark.parametrize(
+    "cell", ["about -50.3", "about 2", "peak -5", "-50.3 dB", "<-90", "(3)", "1..5"]
+)
+@pytest.mark.parametrize("header", ["", "power\n"])
+def test_a_damaged_first_value_is_not_taken_for_a_header(cell, header, samples_of):
+    with pytest.raises(InputError, match=f"line {1 + bool(header)}"):
+        samples_of(f"{header}{cell}\n-48.5\n-51\n-49.25\n")
+
+
+@pytest.mark.parametrize(
+    "name", ["Run 3", "ch1", "Mast 12.5 m", "RCS 9.4 GHz", "2.1.2027", "v1.2"]
+)
+def test_a_header_may_hold_a_number(name, samples_of):
+    assert samples_of(f"{name}\n-48.5\n-51\n-49.25\n").tolist() == [[-48.5, -51, -49.25]]
+
+
+def test_a_column_that_pandas_wrote_with_its_index(samples_of):
+    assert samples_of(",0\n0,2.5\n1,0.5\n2,1.5\n").tolist() == [[2.5, 0.5, 1.5]]
+
+
+def test_a_first_sample_of_0_and_1_is_kept_among_whole_numbers(samples_of):
+    assert samples_of("0,1\n3,-2\n-1,4\n").tolist() == [[1j, 3 - 2j, -1 + 4j]]
+
+
+def test_rows_are_laid_out_by_their_range_and_channel(samples_of):
+    rows = [f"{ch},{7.5 * (at % 3)},{at % 4},{ch}" for at in range(6) for ch in (1, 2)]
+    read = samples_of("\n".join(["channel,Range (m),I,Q", *rows]), channel=2)
+    np.testing.assert_array_equal(read, np.add([[0, 1, 2], [3, 0, 1]], 2j))
+
+
+def test_columns_beside_numbered_cells_are_not_cells(samples_of):
+    power = np.random.default_rng(0).exponential(size=(3, 8))
+    rows = [["azimuth", *(f"range_{c}" for c in range(8)), "gain_db"]]
+    rows += [[azimuth, *row, 30] for azimuth, row in zip((350, 0, 10), power, strict=True)]
+    content = "\n".join(",".join(map(str, row)) for row in rows)
+    np.testing.assert_array_equal(samples_of(content), power)
+
+
+@pytest.mark.parametrize(
     ("content", "cause"),
     [
         (CLEAN + "7", "line 5, column Q is empty"),
@@ -88,6 +129,11 @@ def test_a_damaged_cell_is_refused_by_its_line(cell, row, form, samples_of):
         ("a,b\n1.5,2\n0.5,3", "variable.*2 rows: a; b"),
         ("I1,Q1,I2,Q2\n1,2,3,4\n4,3,2,1", "variable.*I1,Q1; I2,Q2"),
         ("0 0.5\n1 0.1\n2 0.7", "variable"),
+        ("".join(f"{1500 - 7.5 * at},0.{at % 3}\n" for at in range(9)), "variable"),
+        ("".join(f"{at % 10},0.{at % 3}\n" for at in range(20)), "variable"),
+        ("I,Q,I,Q\n1,2,3,4\n4,3,2,1", "several columns have one name"),
+        ("pol,I,Q\nHH,1,2\nVV,3,4\nHH,5,6\nVV,7,8", "channel: column pol has hh, vv"),
+        (",".join(f"{p}{c}" for p in "hv" for c in range(8)) + "\n" + "1," * 16, "h# and v#"),
         ("frame,I,Q\n0,1,2\n0,3,4\n1,5,6", "frame 1 has 1 rows"),
         ("frame,cell,I,Q\n0,0,1,2\n0,1,3,4\n1,0,5,6\n1,2,5,6", "every cell"),
     ],
