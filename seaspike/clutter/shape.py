@@ -11,7 +11,7 @@ from seaspike.clutter.shape_histograms import amplitude_histogram, log_power_his
 from seaspike.clutter.shape_samples import NO_CLUTTER, clutter_power
 from seaspike.compiled import Floats
 from seaspike.errors import InputError, SettingError
-from seaspike.frames import as_block, as_frames
+from seaspike.frames import as_block
 from seaspike.settings import Estimator, Settings, Values
 
 LOWEST_SHAPE, HIGHEST_SHAPE = 0.05, 100.0
@@ -35,9 +35,7 @@ def estimate_shape(
     """
     if not isinstance(method, str) or method not in _ESTIMATORS:
         raise SettingError(f"unknown method {method!r:.60}; choose from {', '.join(_ESTIMATORS)}")
-    block = as_block(iq)
-    frames = as_frames(block, Settings.parse({"values": values}).values)
-    return shape_of(clutter_power(frames, coherent=block.dtype.kind == "c"), method)
+    return shape_of(clutter_power(as_block(iq), Settings.parse({"values": values}).values), method)
 
 
 def shape_of(power: Floats, method: Estimator) -> float:

@@ -1,5 +1,9 @@
 """The powers that a shape is estimated from: no blanked data, no DC offset, a gain near 1."""
 
+from collections.abc import Iterable, Iterator
+from itertools import product
+from typing import Any
+
 import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
@@ -7,19 +11,53 @@ from numpy.typing import NDArray
 from seaspike.blanking import live_cells
 from seaspike.compiled import Floats, inner_kernel, kernel
 from seaspike.errors import InputError
-from seaspike.frames import Frames
+from seaspike.frames import Frames, as_frames, bad_sample
+from seaspike.settings import Values
 
 Samples = NDArray[np.complex64]
 
+_PIECE_CELLS = 2**21
 _PROBES = 1024  # samples that the offset and the gain are measured on
 _LOUDEST = float32(1e24)  # 240 dB over a typical cell; sums of it stay within float32
 
 NO_CLUTTER = "so there is no clutter to estimate a shape from"
 
 
-def clutter_power(frames: Frames, *, coherent: bool) -> Floats:
-    """The frames' powers, as a flat array. Only ``coherent`` (I/Q) samples can have an offset."""
-    samples = _unblanked(frames)
+def clutter_power(block: NDArray[Any], values: Values | None = None) -> Floats:
+    """The powers of (frames, cells) samples, as a flat array.
+
+    A long input is gone through twice, a piece at a time, so that only its powers are held.
+    """
+    if block.size <= _PIECE_CELLS:
+        samples = _unblanked(as_frames(block, values))
+        pieces: Iterable[Samples] = (samples,)
+    else:
+        probed = [_probe(piece, 0.0, 0.0)[0] for piece in _pieces(block, values)]
+        samples = np.concatenate([np.empty(0, np.complex64), *probed])
+        pieces = _pieces(block, values)
+    offset_and_gain = _offset_and_gain(samples, coherent=block.dtype.kind == "c")
+    power, count = np.empty(block.size, float32), 0
+    for piece in pieces:
+        _fill_power(piece, *offset_and_gain, power[count : count + len(piece)])
+        count += len(piece)
+    return power[:count]
+
+
+def _pieces(block: NDArray[Any], values: Values | None) -> Iterator[Samples]:
+    """The samples outside blanked runs, from pieces that have any."""
+    frames, cells = block.shape
+    rows = max(_PIECE_CELLS // cells, 1)
+    for row, cell in product(range(0, frames, rows), range(0, cells, _PIECE_CELLS)):
+        try:
+            piece = as_frames(block[row : row + rows, cell : cell + _PIECE_CELLS], values)
+        except InputError:
+            raise bad_sample(block, values) from None
+        if (samples := _unblanked(piece)).size:
+            yield samples
+
+
+def _offset_and_gain(samples: Samples, *, coherent: bool) -> tuple[float, float, float]:
+    """The offset's I and Q, and the gain. Only ``coherent`` (I/Q) samples can have an offset."""
     if not samples.size:
         raise InputError(f"every sample is zero, {NO_CLUTTER}")
     if samples[0] == samples[len(samples) // 2] and (samples == samples[0]).all():
@@ -32,9 +70,7 @@ def clutter_power(frames: Frames, *, coherent: bool) -> Floats:
         middle = len(probes) // 2
         i, q = (float(np.partition(x, middle)[middle]) for x in (probes.real, probes.imag))
         _, gain, _ = _probe(probes, i, q)
-    power = np.empty(len(samples), float32)
-    _fill_power(samples, i, q, gain, power)
-    return power
+    return i, q, gain
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tracemalloc
 from typing import get_args
 
 import numpy as np
@@ -144,3 +145,28 @@ def test_estimating_does_not_import_torch():
         "import sys, seaspike; seaspike.estimate_shape([1j, 2, 3]); print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+@pytest.mark.parametrize("cells", [2000, -1])
+def test_a_long_input_is_worked_in_pieces(cells):
+    iq = sea(frames=100)
+    long = np.tile(iq + np.complex64(3), (25, 1))
+    long[:1200] = 0
+    long = long.reshape(-1, cells) if cells > 0 else long.ravel()
+    assert estimate_shape(long) == pytest.approx(estimate_shape(iq), rel=0.02)
+    with pytest.raises(InputError, match="every sample is zero"):
+        estimate_shape(np.zeros_like(long))
+    long.flat[-1] = np.nan
+    with pytest.raises(InputError, match=f"cell {long.shape[-1] - 1} is"):
+        estimate_shape(long)
+
+
+def test_a_long_input_costs_little_more_than_its_powers():
+    video = np.tile((abs(sea()) * 30).astype(np.uint8), (1600, 1))
+    estimate_shape(video[:10], values="amplitude")
+    tracemalloc.start()
+    try:
+        estimate_shape(video, values="amplitude")
+        assert tracemalloc.get_traced_memory()[1] < 8 * video.size
+    finally:
+        tracemalloc.stop()

@@ -44,7 +44,7 @@ def examples(count: int, rng: Generator) -> tuple[Real, Real]:
             elif rng.random() < 0.07:
                 samples = _round_decibels(rng, samples)
             try:
-                features[rows] = log_power_histogram(clutter_power(samples[None], coherent=True))
+                features[rows] = log_power_histogram(clutter_power(samples[None]))
             except InputError:  # a few faint samples that all rounded to one value
                 continue
             shapes[rows] = truth
