@@ -160,3 +160,18 @@ def test_a_malformed_body_names_its_cause(api, stream, kind, body, query, causes
 def test_an_unknown_kind_of_body(api):
     refused = talk.request(api, "/v1/detect", b"i=1", "application/x-www-form-urlencoded")
     assert NPY in problem(refused, 415, "unsupported_media_type")
+
+
+def test_an_npy_file_sent_as_raw_samples_is_refused(api):
+    reply = talk.request(api, "/v1/detect", talk.as_npy(sea(496)), RAW, format="cf32_le", cells=256)
+    assert NPY in problem(reply, 422, "bad_input")
+
+
+def test_a_time_zone_may_be_typed_with_a_bare_plus(api):
+    reply = detect(api, sea(128), time="2027-01-02T10:30:24.5 01:00")  # a space is sent as +
+    assert reply.json()["time"] == "2027-01-02T09:30:24.500000Z"
+
+
+def test_a_stream_cannot_have_a_name_that_clients_read_as_a_path(api):
+    reply = talk.request(api, "/v1/streams/%2E%2E/frames", talk.as_npy(sea(128)), NPY)
+    assert "name" in problem(reply, 422, "bad_input")

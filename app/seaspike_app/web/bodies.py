@@ -38,6 +38,8 @@ _NOT_MARKS = bytes(set(range(256)) - set(b'[]{}"'))
 
 
 def read_raw(body: bytes, asked: Asked) -> Samples:
+    if body.startswith(npy.MAGIC_PREFIX):  # its header would be read as samples
+        raise InputError(f"this is an .npy file, not raw samples: POST it as {NPY}")
     if asked.format is None or asked.cells is None:
         raise SettingError(
             "raw samples need both format and cells, as in ?format=cf32_le&cells=4096, since a "

@@ -77,7 +77,9 @@ class StampQuery(_Query):
         try:
             seconds = float(time)
         except (TypeError, ValueError):
-            moment = datetime.fromisoformat(str(time)[:64].upper())
+            # A + typed into a URL arrives as a space.
+            text = re.sub(r"(:\d\d(\.\d+)?) (?=\d\d:?\d\d$)", r"\1+", str(time)[:64].upper())
+            moment = datetime.fromisoformat(text)
             if moment.tzinfo is None:
                 raise ValueError("the time zone is missing; end a time in UTC with Z") from None
             seconds = moment.timestamp()
@@ -134,6 +136,8 @@ class Asked(NamedTuple):
 def check_stream(name: str) -> str:
     if not (0 < len(name) <= MAX_NAME and name.isprintable()):
         raise InputError(f"a stream's name must be 1 to {MAX_NAME} printable characters")
+    if name in (".", ".."):  # clients would read it as a path, and could never follow the stream
+        raise InputError("a stream's name cannot be . or ..")
     return name
 
 
