@@ -14,6 +14,8 @@ Numbers = NDArray[Any]
 def given_histograms(counts: ArrayLike, model: Model) -> Numbers:
     """Counts as (bins,) or (targets, bins)."""
     values = _numbers(counts, "counts")
+    if values.shape == (model.bins.count, 1):  # a MATLAB column is one histogram
+        values = values[:, 0]
     if values.ndim not in (1, 2) or not values.size:
         raise InputError(
             f"counts must be ({model.bins.count},) or (targets, {model.bins.count}), "

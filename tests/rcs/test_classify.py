@@ -157,3 +157,7 @@ def test_classifying_serving_and_learning_import_no_torch():
         "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_column_of_counts_is_one_histogram():
+    assert rcs.classify(COUNTS[:, None]).to_dict() == rcs.classify(COUNTS).to_dict()
