@@ -106,8 +106,8 @@ def paired(i: Array, q: Array) -> Array:
 def is_scale(values: NDArray[Any]) -> bool:
     """Whether values rise for longer, or move more evenly, than echoes: a count, clock or range."""
     steps = np.diff(values.astype(float))
-    if len(steps) >= 7 and np.ptp(steps[:7]) < 1e-6 * abs(steps[0]):  # it may fall, or start again
-        return True
+    if len(steps) >= 7 and np.mean(abs(steps - steps[0]) < 1e-6 * abs(steps[0])) > 0.85:
+        return True  # even steps, which may fall, or start again with each frame
     if len(steps) < 2 or not (steps > 0).all():
         return False
     return len(steps) >= 12 or bool(np.ptp(steps) < 1e-6 * steps[0] and values[0] <= 1)

@@ -105,7 +105,7 @@ def _refuse_axis_column(array: Array) -> None:
     """Two columns are I and Q, unless the first is a clock or a range axis."""
     if is_scale(array.take((slice(0, 64), 0))):
         raise SettingError(
-            f"the first column of {array} only rises, so it is not I; to read the second alone, "
+            f"the first column of {array} is an axis, so it is not I; to read the second alone, "
             "set range_axis to 0 and channel to 1"
         )
 

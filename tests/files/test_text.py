@@ -89,9 +89,7 @@ def test_a_damaged_first_value_is_not_taken_for_a_header(cell, header, samples_o
         samples_of(f"{header}{cell}\n-48.5\n-51\n-49.25\n")
 
 
-@pytest.mark.parametrize(
-    "name", ["Run 3", "ch1", "Mast 12.5 m", "RCS 9.4 GHz", "2.1.2027", "v1.2"]
-)
+@pytest.mark.parametrize("name", ["Run 3", "ch1", "Mast 12.5 m", "RCS 9.4 GHz", "2.1.2027", "v1.2"])
 def test_a_header_may_hold_a_number(name, samples_of):
     assert samples_of(f"{name}\n-48.5\n-51\n-49.25\n").tolist() == [[-48.5, -51, -49.25]]
 
@@ -193,6 +191,13 @@ def test_a_table_of_values_is_a_row_a_frame_without_its_index(samples_of):
     np.testing.assert_array_equal(samples_of(content, range_axis=0), power.T)
     numbered = "\n".join(line.partition(",")[2] for line in content.splitlines())
     np.testing.assert_array_equal(samples_of(numbered), power)
+
+
+def test_a_first_frame_that_begins_with_a_ramp_is_no_header(samples_of):
+    video = np.random.default_rng(0).integers(256, size=(3, 32))
+    video[0, :9] = range(9)
+    content = "\n".join(",".join(map(str, row)) for row in video)
+    np.testing.assert_array_equal(samples_of(content), video)
 
 
 def test_numbered_columns_of_i_and_q_are_put_in_order(samples_of):
