@@ -70,6 +70,12 @@ def test_each_message_carries_its_place_in_the_file(run, file):
     assert [time.total_seconds() for time in times] == [0, 0.12, 0.24]
 
 
+def test_a_time_that_no_clock_holds_is_one_line(run, file):
+    done = run("send", file, "--stream", "early", "--prf-hz", 100, "--time", "0001-01-01")
+    assert (done.exit_code, done.stderr.count("\n")) == (1, 1)
+    assert "--time" in done.stderr
+
+
 def test_a_spoilt_frame_is_refused_alone_and_fails_the_command(run, file):
     spoilt = FRAMES.copy()
     spoilt[11, 3] = np.inf

@@ -62,6 +62,8 @@ def command(
     settings = Settings.parse(given)
     if time and settings.prf_hz is None:
         raise SettingError("--time needs --prf-hz, to give the later frames their times")
+    if time and not 1970 <= time.year < 3000:
+        raise SettingError(f"--time must be in the years 1970 to 2999, not {time.year}")
     if time is None and recording.frames is not None:  # a pipe's frames are timed as they arrive
         time = datetime.now()
     replay = Replay(settings, block, rate, time.timestamp() if time else None, azimuth_deg)
