@@ -108,9 +108,9 @@ class RedisFeeds:
         ]
 
     async def read(self, stream: str, after: Cursor, count: int, wait: bool = False) -> list[Entry]:
-        block = ["BLOCK", WAIT_S * 1000] if wait else []
-        command = ["XREAD", "COUNT", count, *block, "STREAMS", _key("results", stream), str(after)]
-        (found,) = await self._reads.call(command)
+        block = ("BLOCK", WAIT_S * 1000) if wait else ()
+        source = "STREAMS", _key("results", stream), str(after)
+        (found,) = await self._reads.call(["XREAD", "COUNT", count, *block, *source])
         entries = [Entry(_cursor(at), fields[1]) for at, fields in found[0][1]] if found else []
         return [entry for entry in entries if entry.cursor.epoch == after.epoch]
 

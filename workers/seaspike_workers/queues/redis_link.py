@@ -50,7 +50,7 @@ def _encode(commands: Sequence[Command]) -> list[Bytes]:
                 out += b"$%d\r\n" % sum(map(len, word)), *word, b"\r\n"
             else:
                 text = str(word).encode() if isinstance(word, str | int) else word
-                out.append(b"$%d\r\n%b\r\n" % (len(text), text))
+                out.append(b"$%d\r\n%b\r\n" % (len(text), bytes(text)))
     return out
 
 
