@@ -1,6 +1,7 @@
 """The calls that detect: on an array, on a long recording, and on a stream."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from itertools import islice
 from math import isfinite
 from typing import Any, get_args
@@ -75,11 +76,18 @@ class Detector:
         self.memory = Memory()
 
     def process(
-        self, iq: ArrayLike, *, time: float | None = None, azimuth_deg: float | None = None
+        self,
+        iq: ArrayLike,
+        *,
+        time: float | datetime | None = None,
+        azimuth_deg: float | None = None,
     ) -> Detections:
         """Detect in the next frame or frames, the first of which has this time and azimuth."""
-        if not (isfinite(time or 0) and isfinite(azimuth_deg or 0)):
-            raise SettingError(f"time and azimuth_deg must be finite, not {time} and {azimuth_deg}")
+        time = time.timestamp() if isinstance(time, datetime) else time
+        if not abs(time or 0) < 1e10:
+            raise SettingError(f"time must be a datetime or POSIX seconds, not {time}")
+        if not isfinite(azimuth_deg or 0):
+            raise SettingError(f"azimuth_deg must be finite, not {azimuth_deg}")
         block = as_block(iq)
         frames, cells = block.shape
         memory, recalled = self.memory.recall(self.settings, frames, cells, azimuth_deg)

@@ -18,6 +18,8 @@ def as_block(iq: ArrayLike) -> NDArray[Any]:
         block = np.asarray(iq)
     except ValueError:
         raise InputError("the frames differ in length") from None
+    if block is not iq and np.ma.is_masked(iq):
+        raise InputError("some samples are masked; fill them in, or with zeros to blank a run")
     if block.dtype.kind not in "iufc":
         raise InputError(f"samples must be numbers, not {block.dtype}")
     if block.ndim not in (1, 2):

@@ -9,7 +9,6 @@ import struct
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from math import exp
-from types import MappingProxyType
 from typing import NamedTuple
 from zlib import crc32
 
@@ -95,7 +94,7 @@ class Memory(NamedTuple):
 
     key: int = 0  # of the frame length and settings that it holds for
     clock: int = 0  # frames sent
-    sectors: Mapping[int, Sector] = MappingProxyType({})
+    sectors: Mapping[int, Sector] = {}  # never changed in place
 
     def recall(
         self, settings: Settings, frames: int, cells: int, azimuth_deg: float | None = None

@@ -104,7 +104,7 @@ class Detections:
             time = (self.time or 0.0) + frame / given.prf_hz
         if given.azimuth_step_deg is not None or self.azimuth_deg is not None:
             turned = (given.azimuth_step_deg or 0.0) * frame
-            azimuth_deg = ((self.azimuth_deg or 0.0) + turned) % 360
+            azimuth_deg = ((self.azimuth_deg or 0.0) + turned) % 360 % 360  # -1e-20 % 360 is 360
         return range_m, time, azimuth_deg
 
     def to_dict(self) -> dict[str, Any]:

@@ -13,6 +13,7 @@ Estimator = Literal["network", "ann", "bpnn", "mom12", "mom24", "zlogz"]
 Values = Literal["power", "amplitude", "db"]
 
 REFERENCE_CELLS = 64
+EPS = 2.0
 
 
 class Settings(BaseModel):
@@ -36,7 +37,7 @@ class Settings(BaseModel):
         default=4, ge=0, le=512, multiple_of=2, description="Guard cells, in total over both sides."
     )
     eps: float = Field(
-        default=2.0,
+        default=EPS,
         ge=0.01,
         le=100,
         description="DBSCAN's radius, in units of the local clutter's rms amplitude.",

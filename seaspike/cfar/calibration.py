@@ -17,6 +17,7 @@ from seaspike.cfar.methods import window_level
 from seaspike.cfar.window import Window, fit_window
 from seaspike.clutter.k_law import survival
 from seaspike.compiled import Floats, kernel
+from seaspike.errors import SettingError
 from seaspike.settings import Settings
 
 Real = NDArray[np.float64]
@@ -38,7 +39,9 @@ def threshold_factor(shape: float, pfa: float, method: str = "dbscan", **setting
     Also takes ``reference_cells``, ``eps``, ``min_pts``, ``rank`` and ``censor``.
     """
     given = Settings.parse({"shape": shape, "pfa": pfa, "method": method, **settings})
-    return calibration(fit_window(given), given.pfa)(given.shape or shape)
+    if given.shape is None:
+        raise SettingError("shape must be a number")
+    return calibration(fit_window(given), given.pfa)(given.shape)
 
 
 def spikiness(shape: float) -> float:

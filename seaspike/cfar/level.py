@@ -1,5 +1,6 @@
 """The background level of every cell, on samples as they are given."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,24 +11,27 @@ from seaspike.cfar.dbscan import HELD_ROWS
 from seaspike.cfar.methods import frame_levels
 from seaspike.cfar.window import Window, fit_window, min_cells
 from seaspike.compiled import Indices, kernel
+from seaspike.errors import SettingError
 from seaspike.frames import Frames, as_frames
-from seaspike.settings import Settings
+from seaspike.settings import EPS, Settings
 
 
-def background_level(iq: ArrayLike, **settings: Any) -> NDArray[np.float64]:
+def background_level(iq: ArrayLike, *, eps: float = EPS, **settings: Any) -> NDArray[np.float64]:
     """The paper's Z for every cell of (cells,) or (frames, cells) samples, in their power units.
 
     Nothing is flattened, so ``eps`` is in the samples' own units of amplitude. Windows pass over
     blanked cells, whose own level is NaN. Takes the keywords of ``detect``.
     """
     given = Settings.parse(settings)
+    if not (isinstance(eps, Real) and 0 < eps < np.inf):
+        raise SettingError(f"eps must be a positive number, not {eps!r}")
     frames = as_frames(iq, given.values)
     fit_window(given, frames.shape[1])
     # A power of two changes no comparison, and keeps float32 powers in range at any gain.
     scale = 2.0 ** (20 - max(-100, np.frexp(np.abs(frames.view(np.float32)).max())[1].item()))
     levels, live = np.full(frames.shape, np.nan), _count_live(frames)
     for cells in np.unique(live[live >= min_cells(given)]).tolist():
-        window = fit_window(given, cells)._replace(eps=min(given.eps * scale, 2.0**40))
+        window = fit_window(given, cells)._replace(eps=min(float(eps) * scale, 2.0**40))
         _levels(frames, np.flatnonzero(live == cells), scale, window, levels)
     return levels.reshape(np.shape(iq))
 

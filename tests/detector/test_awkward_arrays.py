@@ -162,6 +162,7 @@ def test_the_window_shrinks_to_fit_and_the_factor_follows(method):
         (np.ones((2, 3, 40), complex), {}, r"\(2, 3, 40\)"),
         ([[1j] * 20, [1j] * 21], {}, "differ in length"),
         (["a"] * 20, {}, "numbers"),
+        (np.ma.masked_greater(np.arange(20.0), 9), {"values": "power"}, "masked"),
         (noise(99), {"pfa": 0.5}, "pfa"),
         (noise(99), {"pfa": [1]}, "pfa"),
         (noise(99), {"treshold": 3}, "unknown setting 'treshold'"),

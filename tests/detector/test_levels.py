@@ -82,3 +82,12 @@ def test_windows_pass_over_blanked_cells():
     level = seaspike.background_level(np.insert(frame, 100, np.zeros(16)))
     assert np.isnan(level[100:116]).all()
     np.testing.assert_allclose(np.delete(level, np.s_[100:116]), seaspike.background_level(frame))
+
+
+@pytest.mark.parametrize("gain", [1024, 1 / 1024])
+def test_eps_is_in_the_samples_own_units(gain):
+    frame = seaspike.Sea(0.5).frames(1, 300, seed=3)[0]
+    scaled = seaspike.background_level(frame * gain, eps=2 * gain)
+    np.testing.assert_allclose(scaled, seaspike.background_level(frame) * gain**2)
+    with pytest.raises(seaspike.SettingError, match="eps"):
+        seaspike.background_level(frame, eps=-gain)

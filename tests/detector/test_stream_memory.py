@@ -1,6 +1,8 @@
 """A stream's memory: what it gains, what it follows, and when it starts afresh."""
 
 from collections import deque
+from copy import deepcopy
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -98,6 +100,16 @@ def test_bad_and_blank_frames_do_not_harm_the_memory():
 def test_a_remembered_offset_serves_frames_too_short_to_find_it():
     hits = one_by_one(Detector(pfa=1e-2), noise(2500, 14) + np.complex64(0.8 + 0.4j))
     assert 0.5 < hits[500:].mean() / 1e-2 < 1.6
+
+
+def test_a_detector_can_be_copied_and_checks_its_stamps():
+    detector, frame = Detector(), noise(200)
+    detector.process(frame)
+    assert deepcopy(detector).process(frame).to_dict() == detector.process(frame).to_dict()
+    assert detector.process(frame, time=datetime(1970, 1, 2, tzinfo=UTC)).time == 86400
+    for name, value in ("time", 1e18), ("azimuth_deg", np.nan):
+        with pytest.raises(seaspike.SettingError, match=name):
+            detector.process(frame, **{name: value})
 
 
 def test_the_papers_estimators_pool_frames_too():

@@ -68,7 +68,7 @@ class Scenes:
         near = (mean[at] - noise) * rare + 9 * noise
         frames[at] = np.sqrt(near * log_uniform(rng, 0.8, 1.8)) * np.exp(7j * rng.random())
         is_target[at] = True
-        if rng.random() < 0.7:
+        if rng.random() < 0.65:
             self._add_targets(frames, np.broadcast_to(level * rare + 9 * noise, size), is_target)
         if rng.random() < 0.17 and size[1] >= 128:
             self._add_ships(frames, mean * np.float32(rare / 9), is_target)
@@ -98,7 +98,7 @@ class Scenes:
         rng, (frames, cells) = self.rng, size
         level = np.ones((1, cells))
         noise = 10 ** -rng.uniform(-0.7, 2.5) if rng.random() < 0.3 else 0.0
-        if rng.random() < 0.2:
+        if rng.random() < 0.28:
             level *= (1 + np.arange(cells) / log_uniform(rng, 25, 1500)) ** -rng.uniform(1.5, 4)
             noise = 10 ** -rng.uniform(1, 5.5)
         if rng.random() < 0.12 and cells > 300:
@@ -135,8 +135,8 @@ class Scenes:
         rows = np.arange(dwell)[:, None] + rng.integers(count - dwell + 1)
         speed = rng.choice([0, rng.normal(0, 0.5), rng.uniform(0, cells)], p=[0.6, 0.15, 0.25])
         at = (at + (speed * rows).astype(int)) % cells
-        strength = log_uniform(rng, 1, 8) if rng.random() < 0.7 else log_uniform(rng, 8, 1e4)
-        strength *= np.exp(rng.normal(0, rng.choice([0, 0.5, 1]), at.shape[1]))
+        strength = log_uniform(rng, 1.9, 9) if rng.random() < 0.7 else log_uniform(rng, 9, 1e4)
+        strength *= np.exp(rng.normal(0, rng.choice([0, 0.3, 0.7]), at.shape[1]))
         echo = self._cut(self.speckle[0], at.shape, 1)
         echo = echo / np.abs(echo) if rng.random() < 0.25 else echo
         frames[rows, at] += np.sqrt(rare[rows, at] * strength) * echo

@@ -11,7 +11,7 @@ Real = NDArray[np.float64]
 SCORES = np.linspace(-7, 7, 1793)
 DENSITY = np.exp(-(SCORES**2) / 2) / np.exp(-(SCORES**2) / 2).sum()
 NONE = np.ones_like(SCORES)
-HEAVIEST = 150  # just over the rare power of the spikiest K; more is taken for targets
+HEAVIEST = 185  # well over the rare power of K clutter of shape 0.1; more is taken for targets
 _COARSE = SCORES[::32]
 
 
@@ -24,11 +24,11 @@ def cell_texture(rng: Generator) -> Real:
     kind = rng.random()
     if kind < 0.08:
         return NONE
-    if kind < 0.62:
+    if kind < 0.56:
         return _named(Sea(log_uniform(rng, 0.07, 50)))
-    if kind < 0.71:
+    if kind < 0.63:
         return _unit_mean(rng.uniform(0.3, 1.5) * SCORES)
-    if kind < 0.78:
+    if kind < 0.7:
         return _named(Sea(log_uniform(rng, 0.3, 10), "inverse_gamma"))
     while rare_power(texture := _spiky(rng)) > HEAVIEST:
         pass
@@ -47,11 +47,11 @@ def _spiky(rng: Generator) -> Real:
 
     The rougher the body, the further the spikes may stand out, as breaking waves make both.
     """
-    body = rng.uniform(0.5, 2.0)
+    body = log_uniform(rng, 0.55, 2.0)
     bends = body * np.exp(rng.normal(0, 0.3, 3))
-    slope = np.interp(SCORES, [-2, 0, 1.7, rng.uniform(2.5, 4)], [*bends, rng.uniform(0.1, 0.8)])
+    slope = np.interp(SCORES, [-2, 0, 1.7, rng.uniform(2.7, 4.5)], [*bends, rng.uniform(0.1, 0.8)])
     spikes = 1 + np.tanh((SCORES - rng.uniform(1.6, 3.1)) / rng.uniform(0.35, 0.9))
-    height = rng.uniform(0, min(body, 1.0)) * (rng.random() < 0.7)
+    height = rng.uniform(0.2, min(1.2 * body, 1.2)) * (rng.random() < 0.75)
     return _unit_mean(np.cumsum(slope) * (SCORES[1] - SCORES[0]) + height * spikes)
 
 

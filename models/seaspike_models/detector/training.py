@@ -14,8 +14,8 @@ from seaspike_models.export import export
 from seaspike_models.fitting import fit
 from seaspike_models.report import progress
 
-SCENES, PARTS, EPOCHS = 160_000, 16, 30
-WIDTH = 160
+SCENES, PARTS, EPOCHS = 128_000, 16, 36
+WIDTH = 128
 TEMPER = 0.6
 # The lowest rates are extrapolated far, and their large errors would drown the others.
 PFA_WEIGHTS = torch.tensor([1, 1, 1, 1, 0.7, 0.3, 0.15, 0.1] * len(WEIGHTS))
