@@ -22,7 +22,7 @@ from seaspike.settings import Settings
 
 Real = NDArray[np.float64]
 
-SIMULATED_CELLS = 2**19
+SIMULATED_CELLS = 2**19  # and four times that for small windows, whose levels stray furthest
 KNOT_STEP = 0.2  # of spikiness, in which log(alpha) is nearly straight
 LOG_STEP = 0.01  # of the grids of log(Z) and log(power)
 LOG_POWERS = np.arange(-40, 10, 4 * LOG_STEP)
@@ -85,7 +85,7 @@ def _log_survival(knot: int) -> Real:
 def _simulate(window: Window, knot: int) -> tuple[Real, Real]:
     """The law of log(Z), as values and their probabilities."""
     rng, shape, half = np.random.default_rng(knot), _shape_at(knot), window.size // 2
-    halves = 2 * (SIMULATED_CELLS // window.size)
+    halves = (8 if window.size <= 16 else 2) * (SIMULATED_CELLS // window.size)
     tilt = rng.choice(len(TILTS), halves, p=TILT_SHARES)
     texture = rng.standard_gamma(shape, (halves, half), np.float32) / np.float32(shape)
     speckle = rng.standard_exponential((halves, half), np.float32)

@@ -98,6 +98,10 @@ def _within_numbers(sample: Sequence[str], rows: list[str], decimal: str | None)
         return False
     if any(len(words) != 1 or _LEADING_ZERO.search(words[0]) for words in commas):
         return True
+    if decimal == "." and sample[0] == rows[0] and all("." in words[0] for words in commas):
+        raise InputError(
+            f"{commas[0][0]!r} could be one number or several: add a header that names the columns"
+        )
     if decimal:
         return decimal == ","
     if first := sample.index(rows[0]):

@@ -67,7 +67,8 @@ def test_blanked_cells_are_no_part_of_any_estimate():
 def test_a_frame_that_is_nearly_all_blank_takes_a_smaller_window():
     block = with_targets(noise(8, 512), c10=35)
     block[3, 30:] = block[5] = 0
-    assert seaspike.detect(block).frame.tolist() == [0, 1, 2, 3, 4, 6, 7]
+    found = seaspike.detect(block, pfa=1e-6)
+    assert (found.frame.tolist(), set(found.cell)) == ([0, 1, 2, 3, 4, 6, 7], {10})
 
 
 @pytest.mark.parametrize("length", [10, 256])

@@ -206,6 +206,11 @@ def test_numbered_columns_of_i_and_q_are_put_in_order(samples_of):
     assert samples_of(content).tolist() == [[cell + 1j for cell in range(11)]]
 
 
+def test_a_thousands_mark_that_could_be_a_separator_is_not_guessed():
+    with pytest.raises(InputError, match="add a header"):
+        read_table(b"6,122.76\n7,301.50\n", decimal=".")
+
+
 @settings(derandomize=True, deadline=None, max_examples=400, database=None)
 @given(
     seed=st.integers(0, 1000),
@@ -221,6 +226,7 @@ def test_no_table_is_misread(seed, shape, scale, style, separator, comma, header
     numbers = np.random.default_rng(seed).normal(size=shape) * scale
     rows = [[format(number, style) for number in row] for row in numbers]
     expected = [[float(field.replace(",", "")) for field in row] for row in rows]
+    comma &= style != ".0f"  # whole numbers have no decimal mark to name
     if comma:
         rows = [[field.translate(str.maketrans(",.", ".,")) for field in row] for row in rows]
     text = io.StringIO()
@@ -230,5 +236,10 @@ def test_no_table_is_misread(seed, shape, scale, style, separator, comma, header
     except InputError as error:
         if "set decimal" not in str(error):
             raise
-        table = read_table(text.getvalue().encode(), decimal="," if comma else ".")
+        try:
+            table = read_table(text.getvalue().encode(), decimal="," if comma else ".")
+        except InputError as error:
+            if "add a header" not in str(error):
+                raise
+            return  # as for 6,122.76, which no decimal mark settles
     assert table.values.tolist() == expected
