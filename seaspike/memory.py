@@ -22,7 +22,7 @@ STARING = SECTORS  # the sector of frames that have no azimuth
 USE, TALLY, FIT = range(3)
 
 FADES = 5  # a frame's weight falls by this many factors of e over the memory's length
-HELD_CELLS = 2**15, 2**17  # a tenth of the frames are tallied, or what keeps this many in mind
+HELD_CELLS = 2**15, 2**17  # one frame in 20 is tallied, or what keeps this many in mind
 WARM_CELLS = 2**14
 RECENT_BYTES = 4 * 5000  # of flattened powers, for the estimators that read samples
 
@@ -109,7 +109,7 @@ class Memory(NamedTuple):
         clock, sectors, notes, warming_up = self.clock + frames, self.sectors, [], False
         life = memory_frames(settings, cells, len(sectors)) / FADES
         passing = life * cells / len(sectors)  # the cells that a sector sees in one life
-        enough = min(max(passing / 10, HELD_CELLS[0]), HELD_CELLS[1])
+        enough = min(max(passing / 20, HELD_CELLS[0]), HELD_CELLS[1])
         indices = [touched] if isinstance(touched, int) else np.unique(touched).tolist()
         for index in indices:
             sector = sectors.get(index)
@@ -147,7 +147,7 @@ def memory_frames(settings: Settings, cells: int, sectors: int = 1) -> float:
     """The memory's length: in seconds if the frame rate is known, else enough for a fair sample."""
     if settings.prf_hz:
         return settings.memory_s * settings.prf_hz
-    return max(512, 2**18 / cells) * sectors
+    return max(768, 2**18 / cells) * sectors
 
 
 def _ask(

@@ -10,7 +10,7 @@ from seaspike.cfar.dbscan import HELD_ROWS, ZERO
 from seaspike.cfar.floors import floors
 from seaspike.cfar.methods import frame_levels, gather, surely_under, window_level
 from seaspike.cfar.sums import Sums
-from seaspike.cfar.window import Window
+from seaspike.cfar.window import DBSCAN, Window
 from seaspike.clutter.flatten import Flat, Surveyed, flatten, new_flat
 from seaspike.clutter.model import FACTOR, UNIT, WEIGHT, Grid
 from seaspike.compiled import Floats, Indices, inner_kernel, kernel
@@ -46,7 +46,8 @@ def scan(
         suspected = _find_suspects(flat, size, grid, zones, window, sums, level, suspects)
         wanted = row - (count - len(thresholds))
         # Past this many suspects, sliding along the frame is cheaper than a visit to each.
-        every = wanted >= 0 or suspected * window.size > 24 * size + 1024
+        slide = window.method == DBSCAN and suspected * window.size > 24 * size + 1024
+        every = slide or wanted >= 0
         if every:
             frame_levels(window, flat.points, size, held, level)
         if wanted >= 0:
