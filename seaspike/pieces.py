@@ -13,7 +13,7 @@ from seaspike.errors import InputError
 from seaspike.memory import sectors_of
 from seaspike.settings import Settings
 
-PIECE_CELLS, PIECE_FRAMES = 2**18, 32  # a piece has at least this many of each
+PIECE_CELLS, PIECE_FRAMES = 2**19, 32  # a piece has at least this many of each
 STRETCH_CELLS = 2**16  # a frame of twice this is cut along range too
 OVERLAP = 1024  # cells that a stretch reads past each cut: more than any window reaches
 

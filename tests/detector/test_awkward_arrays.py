@@ -89,7 +89,7 @@ def test_a_constant_frame_has_no_detections_but_a_spike(method):
 @pytest.mark.parametrize("bad", [np.nan, np.inf, complex(0, -np.inf), 1e200])
 @pytest.mark.parametrize("call", [seaspike.detect, seaspike.thresholds, seaspike.background_level])
 def test_a_bad_sample_is_named(call, bad):
-    block = noise(150, 4096).astype(complex)
+    block = noise(270, 4096).astype(complex)
     block[141, 77] = bad
     with pytest.raises(seaspike.InputError, match="frame 141, cell 77"):
         call(block)

@@ -105,12 +105,12 @@ def test_plots_carry_range_time_and_azimuth():
 @pytest.mark.parametrize("more", [{}, {"azimuth_step_deg": 0.2}])
 @pytest.mark.parametrize("chunk", [7, 64, 1000])
 def test_chunks_of_any_size_give_the_whole_inputs_result(chunk, more):
-    sea = seaspike.Sea(1).frames(230, 4096, [seaspike.Target(900, 40, fluctuating=False)], seed=7)
+    sea = seaspike.Sea(1).frames(400, 4096, [seaspike.Target(900, 40, fluctuating=False)], seed=7)
     whole = seaspike.detect(sea, **more)
     chunks = np.split(sea, range(chunk, len(sea), chunk))
     joined = concatenate(list(detect_pieces(chunks, seaspike.Settings(**more))))
     assert joined.to_dict()["detections"] == whole.to_dict()["detections"]
-    assert max(plot.hits for plot in joined.plots) >= 230
+    assert max(plot.hits for plot in joined.plots) >= 400
 
 
 def test_a_very_long_frame_is_worked_in_stretches():
