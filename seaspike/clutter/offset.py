@@ -14,7 +14,7 @@ def find_centre(frames: Frames) -> tuple[complex, float, float]:
     Unlike a mean it ignores targets, and it leans on the quietest cells.
     """
     count, cells = frames.shape
-    wanted = min(max(256, frames.size // 64), 2048)
+    wanted = min(max(256, frames.size // 64), 8192)
     rows = min(count, max(16, wanted // cells))
     pairs = min(cells // 2, wanted // rows // 2)
     sample, size = np.empty((2, 2 * rows * pairs), float32), 0

@@ -83,7 +83,8 @@ def test_a_constant_frame_has_no_detections_but_a_spike(method):
     frame = np.full(300, 2 + 1j)
     assert cells(frame, method=method) == []
     assert cells(with_targets(frame, c70=40), method=method) == [70]
-    assert cells(np.full(300, 5.0), method=method, values="power", pfa=0.1) == []
+    pfa = 0.01 if method == "os" else 0.1  # at 0.1 the right factor for rank 60 of 64 is under 1
+    assert cells(np.full(300, 5.0), method=method, values="power", pfa=pfa) == []
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, complex(0, -np.inf), 1e200])
