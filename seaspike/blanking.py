@@ -6,14 +6,20 @@ from numpy.typing import NDArray
 from seaspike.compiled import Indices, inner_kernel
 
 BLANK_RUN = 16
+_UNSIGNED = 0x7FFFFFFF7FFFFFFF  # I and Q at once, less their signs
 
 
 @inner_kernel
 def live_cells(frame: NDArray[np.complex64], out: Indices) -> int:
     """Count the cells outside blanked runs and, unless that is all of them, list them in out."""
     parts, zeros = frame.view(np.int64), 0
+    for cell in range(0, len(parts), BLANK_RUN):  # every run holds one of these
+        zeros += parts[cell] & _UNSIGNED == 0
+    if not zeros:
+        return len(frame)
+    zeros = 0
     for cell in range(len(parts)):
-        zeros += parts[cell] & 0x7FFFFFFF7FFFFFFF == 0  # I and Q at once, less their signs
+        zeros += parts[cell] & _UNSIGNED == 0
     if zeros == len(frame):
         return 0
     if zeros < BLANK_RUN:

@@ -11,6 +11,8 @@ from seaspike.settings import Values
 
 Frames = NDArray[np.complex64]
 
+_COMPLEX64 = np.dtype(np.complex64)
+
 
 def as_block(iq: ArrayLike) -> NDArray[Any]:
     """View numbers as (frames, cells), without a copy. A column is one frame."""
@@ -26,7 +28,7 @@ def as_block(iq: ArrayLike) -> NDArray[Any]:
         raise InputError(f"samples must be (cells,) or (frames, cells), not {block.shape}")
     if not block.size:
         raise InputError(f"there are no samples: the array is empty, with shape {block.shape}")
-    return block.reshape(1, -1) if block.ndim == 1 or block.shape[1] == 1 else block
+    return block[None] if block.ndim == 1 else block.T if block.shape[1] == 1 else block
 
 
 def as_frames(iq: ArrayLike, values: Values | None = None) -> Frames:
@@ -40,13 +42,13 @@ def as_frames(iq: ArrayLike, values: Values | None = None) -> Frames:
 
 def convert(block: NDArray[Any], values: Values | None) -> Frames:
     """``as_frames`` without the search for bad samples, which become NaN or infinite."""
-    if block.dtype != np.complex64 or not block.flags.carray:
+    if block.dtype != _COMPLEX64 or not block.flags.carray:
         with np.errstate(all="ignore"):
             if block.dtype.kind != "c":
                 block = _amplitude(block, values).astype(np.float32) * _phases(block.shape[1])
             block = np.require(block, np.complex64, ["C", "ALIGNED"])
     frames = block.view()
-    frames.flags.writeable = False  # kernels would be compiled again for writeable arrays
+    frames.setflags(write=False)  # kernels would be compiled again for writeable arrays
     return frames
 
 

@@ -3,6 +3,9 @@
 The memory never sees a sample. It hands each step some notes, one for each sector of azimuth that
 the frames touch, and takes notes back. Most carry only the model, and need no answer. Now and
 then one asks for the frames to be tallied, and less often for the model to be fitted again.
+
+A sea can also change at once, as when a squall arrives. A step that is surprised by its number of
+hits checks them against a fit of its own, and after a few such reports the memory starts afresh.
 """
 
 import struct
@@ -26,7 +29,10 @@ HELD_CELLS = 2**15, 2**17  # one frame in 20 is tallied, or what keeps this many
 WARM_CELLS = 2**14
 RECENT_BYTES = 4 * 5000  # of flattened powers, for the estimators that read samples
 
-_HEAD, _NOTE = struct.Struct("<I?"), struct.Struct("<5I")
+SURPRISE = 4, 3  # more hits in a frame than this many times the usual, and this many more
+REFUTED = 3  # frames in a row that find the model wrong; fewer may be another radar's pulse
+
+_HEAD, _NOTE = struct.Struct("<I?"), struct.Struct("<2If4I")
 
 
 class Note(NamedTuple):
@@ -37,12 +43,14 @@ class Note(NamedTuple):
     model: bytes = b""
     tally: bytes = b""
     recent: bytes = b""
+    hits: float = 0  # a frame. Going out: the most that are no surprise. Coming back: as found
+    refuting: int = 0  # coming back: frames that the model failed on, so this is from a fresh start
 
 
 def pack(key: int, warming_up: bool, notes: Iterable[Note]) -> bytes:
     parts = [_HEAD.pack(key, warming_up)]
-    for sector, task, model, tally, recent in notes:
-        parts += _NOTE.pack(sector, task, len(model), len(tally), len(recent)), model, tally, recent
+    for sector, task, *blobs, hits, refuting in notes:
+        parts += _NOTE.pack(sector, task, hits, refuting, *map(len, blobs)), *blobs
     return b"".join(parts)
 
 
@@ -50,19 +58,19 @@ def unpack(message: bytes) -> tuple[int, bool, list[Note]]:
     key, warming_up = _HEAD.unpack_from(message)
     notes, at = [], _HEAD.size
     while at < len(message):
-        sector, task, model, tally, recent = _NOTE.unpack_from(message, at)
+        sector, task, hits, refuting, model, tally, recent = _NOTE.unpack_from(message, at)
         a = at + _NOTE.size
         b, c, at = a + model, a + model + tally, a + model + tally + recent
-        notes.append(Note(sector, task, message[a:b], message[b:c], message[c:at]))
+        notes.append(Note(sector, task, message[a:b], message[b:c], message[c:at], hits, refuting))
     return key, warming_up, notes
 
 
 def is_routine(recalled: bytes) -> bool:
-    """Whether a step is given one model, and not asked to fit it again."""
+    """Whether a step is given one model, and only asked to use it."""
     if len(recalled) <= _HEAD.size:
         return False
-    _, task, model, _, _ = _NOTE.unpack_from(recalled, _HEAD.size)
-    return bool(task != FIT and len(recalled) == _HEAD.size + _NOTE.size + model)
+    _, task, _, _, model, _, _ = _NOTE.unpack_from(recalled, _HEAD.size)
+    return bool(task == USE and len(recalled) == _HEAD.size + _NOTE.size + model)
 
 
 def sectors_of(
@@ -87,6 +95,8 @@ class Sector(NamedTuple):
     unfitted: float = 0  # cells sent for tallying since the last fit
     tallied_at: int = 0  # on the stream's clock
     pfa: float = 0  # that the model is for; 0 until a fit is asked for
+    usual_hits: float = 0  # a frame
+    refuted: int = 0
 
 
 class Memory(NamedTuple):
@@ -102,29 +112,27 @@ class Memory(NamedTuple):
         """The memory once these frames are sent, and what ``step`` needs to work on them."""
         if cells == 1:  # a column is one frame
             frames, cells = 1, frames
-        key = _key(settings, cells)
+        key, life, enough, warm = _pace(settings, cells, len(self.sectors) or 1)
         if key != self.key:
             return self, pack(key, True, ())
         touched = sectors_of(range(frames), settings, azimuth_deg)
         clock, sectors, notes, warming_up = self.clock + frames, self.sectors, [], False
-        life = memory_frames(settings, cells, len(sectors)) / FADES
-        passing = life * cells / len(sectors)  # the cells that a sector sees in one life
-        enough = min(max(passing / 20, HELD_CELLS[0]), HELD_CELLS[1])
         indices = [touched] if isinstance(touched, int) else np.unique(touched).tolist()
         for index in indices:
             sector = sectors.get(index)
-            warming_up |= sector is None or sector.seen < min(WARM_CELLS, passing)
+            warming_up |= sector is None or sector.seen < warm
             if sector is None:
                 continue
             fade = exp((sector.tallied_at - clock) / life)
             if sector.held * fade >= enough and sector.pfa == settings.pfa:
-                notes.append(Note(index, USE, sector.model))
+                notes.append(_using(index, sector.model, sector.usual_hits))
             else:
                 share = min(frames * cells / len(indices), HELD_CELLS[0])
                 sector, note = _ask(index, sector, fade, share, settings)
                 sectors = {**sectors, index: sector._replace(tallied_at=clock)}
                 notes.append(note)
-        return Memory(key, clock, sectors), pack(key, warming_up, notes)
+        packer = _pack_again if sectors is self.sectors else pack
+        return Memory(key, clock, sectors), packer(key, warming_up, tuple(notes))
 
     def merged(self, update: bytes) -> "Memory":
         """This memory with a step's update. Merge in sending order; it may lag the steps."""
@@ -132,38 +140,69 @@ class Memory(NamedTuple):
             return self
         key, _, notes = unpack(update)
         sectors = dict(self.sectors) if key == self.key else {}
-        for index, cells, model, counts, recent in notes:
-            tally = np.frombuffer(counts, np.float32)
-            if old := sectors.get(index):
-                recent = (old.recent + recent)[-RECENT_BYTES:]
-                grown = model or old.model, old.tally + tally, recent, old.seen + cells
-                sectors[index] = Sector(*grown, *old[4:])
-            elif model:
-                sectors[index] = Sector(model, tally, recent, cells, cells, 0, self.clock)
+        for note in notes:
+            old, tally = sectors.get(note.sector), np.frombuffer(note.tally, np.float32)
+            if old and not (note.refuting and old.refuted + note.refuting >= REFUTED):
+                sectors[note.sector] = _grown(old, note, tally)
+            elif note.model:
+                new = (
+                    note.model,
+                    tally,
+                    note.recent,
+                    note.task + (old.seen if old else 0),
+                    note.task,
+                )
+                sectors[note.sector] = Sector(*new, tallied_at=self.clock, usual_hits=note.hits)
         return Memory(key, self.clock, sectors) if sectors else self
 
 
-def memory_frames(settings: Settings, cells: int, sectors: int = 1) -> float:
-    """The memory's length: in seconds if the frame rate is known, else enough for a fair sample."""
-    if settings.prf_hz:
-        return settings.memory_s * settings.prf_hz
-    return max(768, 2**18 / cells) * sectors
+def _grown(old: Sector, note: Note, tally: NDArray[np.float32]) -> Sector:
+    if note.refuting:
+        return old._replace(refuted=old.refuted + note.refuting)
+    return old._replace(
+        model=note.model or old.model,
+        tally=old.tally + tally if len(tally) else old.tally,
+        recent=(old.recent + note.recent)[-RECENT_BYTES:],
+        seen=old.seen + note.task,
+        usual_hits=old.usual_hits + (note.hits - old.usual_hits) / SURPRISE[0],
+        refuted=0,
+    )
 
 
 def _ask(
     index: int, sector: Sector, fade: float, cells: float, settings: Settings
 ) -> tuple[Sector, Note]:
-    """Fade a sector, and ask for a tally; or for a fit, once 40% of what it holds is new."""
+    """Fade a sector, and ask for a tally; or for a fit, once it has half as much again."""
     tally, held = sector.tally * np.float32(fade if fade > 1e-6 else 0), sector.held * fade
     sector = sector._replace(tally=tally, held=held + cells, unfitted=sector.unfitted + cells)
-    if sector.unfitted < held * 0.4 and sector.pfa == settings.pfa:
-        return sector, Note(index, TALLY, sector.model)
-    note = Note(index, FIT, sector.model, tally.tobytes(), sector.recent)
+    note = _using(index, sector.model, sector.usual_hits)
+    if sector.unfitted < held * 0.5 and sector.pfa == settings.pfa:
+        return sector, note._replace(task=TALLY)
+    note = note._replace(task=FIT, tally=tally.tobytes(), recent=sector.recent)
     return sector._replace(unfitted=0, pfa=settings.pfa), note
 
 
+def _using(index: int, model: bytes, usual_hits: float) -> Note:
+    return Note(index, USE, model, b"", b"", SURPRISE[0] * usual_hits + SURPRISE[1])
+
+
+# Most frames get the same message as the last, and the same object is quicker to look up again.
+_pack_again = lru_cache(maxsize=256)(pack)
+
+
 @lru_cache(maxsize=256)
-def _key(settings: Settings, cells: int) -> int:
-    """Changes with the frame length, and with any setting but the rate and the timing."""
+def _pace(settings: Settings, cells: int, sectors: int) -> tuple[int, float, float, float]:
+    """A memory's key; its life in frames; the cells that a sector keeps in mind, and is warm at.
+
+    The key changes with the frame length, and with any setting but the rate and the timing. The
+    memory's length is in seconds if the frame rate is known, else enough for a fair sample.
+    """
     lasting = settings.model_dump_json(exclude={"pfa", "prf_hz", "memory_s", "azimuth_step_deg"})
-    return crc32(f"{cells}{lasting}".encode()) | 1
+    key = crc32(f"{cells}{lasting}".encode()) | 1
+    if settings.prf_hz:
+        life = settings.memory_s * settings.prf_hz / FADES
+    else:
+        life = max(768, 2**18 / cells) * sectors / FADES
+    passing = life * cells / sectors  # the cells that a sector sees in one life
+    enough = min(max(passing / 20, HELD_CELLS[0]), HELD_CELLS[1])
+    return key, life, enough, min(WARM_CELLS, passing)

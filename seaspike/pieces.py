@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -97,8 +98,31 @@ def cores() -> int:
 
 
 def map_on_cores(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
-    """``map`` on every core; the kernels release the GIL."""
+    """``map`` on every core; the kernels release the GIL.
+
+    The caller takes each item that no helper has begun, so it can never wait on a busy pool.
+    """
     if len(items) == 1 or cores() == 1:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(cores()) as pool:
-        return list(pool.map(work, items))
+    futures = [Future[Outcome](), *(_helpers(cores() - 1).submit(work, item) for item in items[1:])]
+    try:
+        for place, item in enumerate(items):
+            if futures[place].cancel():
+                futures[place] = _at_once(work, item)
+        return [future.result() for future in futures]
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _at_once(work: Callable[[Item], Outcome], item: Item) -> Future[Outcome]:
+    future = Future[Outcome]()
+    try:
+        future.set_result(work(item))
+    except Exception as error:  # an earlier item's, if there is one, is the one to raise
+        future.set_exception(error)
+    return future
+
+
+_helpers = cache(ThreadPoolExecutor)
+os.register_at_fork(after_in_child=_helpers.cache_clear)

@@ -1,9 +1,21 @@
-"""Merging detections that touch into plots."""
+"""Grouping detections: into plots, where they touch, and into hits, where they lie close."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seaspike.compiled import kernel
+
+HIT_CELLS = 32
+
+
+@kernel
+def count_hits(places: NDArray[np.intp]) -> int:
+    """The stretches of HIT_CELLS, in every frame, that hold any of these (frame, cell) columns."""
+    hits = min(places.shape[1], 1)
+    for j in range(1, places.shape[1]):
+        moved = places[1, j] // HIT_CELLS != places[1, j - 1] // HIT_CELLS
+        hits += moved or places[0, j] != places[0, j - 1]
+    return hits
 
 
 @kernel

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from math import log10
 from statistics import median
 from typing import Any, NamedTuple
@@ -159,13 +160,18 @@ def concatenate(pieces: Sequence[Detections]) -> Detections:
 
 def zones_of(model: Model, settings: Settings, read: slice, owned: slice) -> list[Zone]:
     """The zones of a model fitted to the cells ``read``, of which ``owned`` are reported."""
-    grid = grid_for(read.stop - read.start)
-    edges = (grid.tile_edges[grid.zone_edges] + read.start).tolist()
-    edges[0], edges[-1] = owned.start, owned.stop
+    spans, shapes = _spans(read.start, read.stop, owned.start, owned.stop), model.zones[SHAPE]
     return [
-        Zone(edges[zone], edges[zone + 1] - 1, settings.shape or round(shape * 1000) / 1000)
-        for zone, shape in enumerate(model.zones[SHAPE].tolist())
+        Zone(first, last, settings.shape or round(shape * 1000) / 1000)
+        for (first, last), shape in zip(spans, shapes.tolist(), strict=True)
     ]
+
+
+@lru_cache(maxsize=64)
+def _spans(start: int, stop: int, first_owned: int, stop_owned: int) -> list[tuple[int, int]]:
+    grid = grid_for(stop - start)
+    inner = (grid.tile_edges[grid.zone_edges[1:-1]] + start).tolist()
+    return [(first, end - 1) for first, end in pairwise([first_owned, *inner, stop_owned])]
 
 
 def median_zones(estimates: Iterable[Sequence[Zone]]) -> list[Zone]:

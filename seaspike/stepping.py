@@ -16,6 +16,7 @@ from seaspike.compiled import Indices
 from seaspike.frames import as_block, bad_sample, convert
 from seaspike.memory import Note
 from seaspike.pieces import STRETCH_CELLS, Part, map_on_cores, split
+from seaspike.plots import count_hits
 from seaspike.results import Detections, Preview, Zone, median_zones, zones_of
 from seaspike.routine import step_routinely
 from seaspike.settings import Settings
@@ -23,6 +24,7 @@ from seaspike.settings import Settings
 Real = NDArray[np.float64]
 
 PREVIEW_POINTS = 512
+SURVIVING = 0.25  # of surprising hits; with fewer left by a fresh fit, they were false alarms
 
 
 class Outcome(NamedTuple):
@@ -47,9 +49,9 @@ def step(
     """Detect in frames, given ``Memory.recall`` or b""; return the result and memory's update."""
     block = as_block(iq)
     frames, cells = block.shape
-    if not preview and (done := step_routinely(recalled, block, settings)):
-        done[0].time, done[0].azimuth_deg = time, azimuth_deg
-        return done
+    if not preview and (found := step_routinely(recalled, block, settings)) is not None:
+        found.time, found.azimuth_deg = time, azimuth_deg
+        return found, b""
     key, warming_up, notes = memory.unpack(recalled) if recalled else (0, False, [])
     last = np.full((1, cells), np.inf) if preview else None
     places, powers, zones, notes, offset = work(block, settings, notes, azimuth_deg, last)
@@ -101,8 +103,8 @@ def _work_part(
     thresholds: Real | None,
 ) -> Outcome:
     frames = convert(block[part.rows, part.read], settings.values)
-    note = notes.get(part.sector) or Note(part.sector)
-    surveyed, model, answer = adapt(frames, block.dtype.kind == "c", note, settings)
+    note, has_phase = notes.get(part.sector) or Note(part.sector), block.dtype.kind == "c"
+    surveyed, model, answer = adapt(frames, has_phase, note, settings)
     if model is None or not np.count_nonzero(surveyed.live_counts):
         return Outcome(np.empty((2, 0), np.intp), np.empty((2, 0)), [], [], 0j)
 
@@ -114,6 +116,7 @@ def _work_part(
         places, powers = _scan(surveyed, model, settings, limits)
         owned = slice(part.owned.start - part.read.start, part.owned.stop - part.read.start)
         thresholds[rows[rows >= 0], part.owned] = limits[:, owned]
+    answer = _report(surveyed, count_hits(places) / len(frames), has_phase, note, answer, settings)
     if frames.shape != block.shape:
         places[0], places[1] = part.frame_numbers()[places[0]], places[1] + part.read.start
     if frames.shape[1] != block.shape[1]:
@@ -121,6 +124,30 @@ def _work_part(
         places, powers, answer = places.compress(ours, 1), powers.compress(ours, 1), None
     zones = zones_of(model, settings, part.read, part.owned)
     return Outcome(places, powers, zones, [answer] if answer else [], surveyed.offset)
+
+
+def _report(
+    surveyed: Surveyed,
+    hits: float,
+    has_phase: bool,
+    note: Note,
+    answer: Note | None,
+    settings: Settings,
+) -> Note | None:
+    """What the memory should hear of frames that had this many hits each.
+
+    A surprising number is either many targets or a new sea. Targets are still there when the
+    frames are judged on their own, and the false alarms of a stale model are not.
+    """
+    if note.model and hits > note.hits:
+        frames = len(surveyed.frames)
+        surveyed, model, fresh = adapt(surveyed.frames, has_phase, Note(note.sector), settings)
+        if model and fresh:
+            left = count_hits(_scan(surveyed, model, settings, np.empty((0, 0)))[0]) / frames
+            if left < SURVIVING * hits:
+                return fresh._replace(hits=left, refuting=frames)
+        answer = answer or Note(note.sector, 0)
+    return answer and answer._replace(hits=hits)
 
 
 def _scan(

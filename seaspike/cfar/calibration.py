@@ -5,7 +5,7 @@ mean is over simulated windows. No rare event is counted, so a few thousand wind
 """
 
 from collections.abc import Callable
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from math import log1p
 from typing import Any
 
@@ -52,20 +52,32 @@ def spikiness(shape: float) -> float:
 @lru_cache(maxsize=256)
 def calibration(window: Window, pfa: float) -> Callable[[float], float]:
     """The factor as a function of shape, between knots that are simulated when first needed."""
-    at_knot = cache(partial(_solve, window._replace(guard=0), pfa=pfa))
+    return _between_knots(lambda knot: _solve(window._replace(guard=0), knot, pfa))
 
-    def factor(shape: float) -> float:
-        knot, share = divmod(spikiness(shape) / KNOT_STEP, 1)
-        low, high = at_knot(int(knot)), at_knot(int(knot) + 1)
-        return float(low * (high / low) ** share)
 
-    return factor
+@lru_cache(maxsize=256)
+def relative_factor(old: Window, new: Window, pfa: float) -> Callable[[float], float]:
+    """The factor for one window over that for another, as a function of shape."""
+    old, new = old._replace(guard=0), new._replace(guard=0)
+    return _between_knots(lambda knot: _solve(new, knot, pfa) / _solve(old, knot, pfa))
+
+
+def _between_knots(at_knot: Callable[[int], float]) -> Callable[[float], float]:
+    pair = cache(lambda knot: (at_knot(knot), at_knot(knot + 1)))
+
+    def at_shape(shape: float) -> float:
+        place = spikiness(shape) / KNOT_STEP
+        low, high = pair(int(place))
+        return float(low * (high / low) ** (place % 1))
+
+    return at_shape
 
 
 def _shape_at(knot: int) -> float:
     return float(4 / np.expm1(knot * KNOT_STEP)) if knot else 1e6
 
 
+@lru_cache(maxsize=4096)
 def _solve(window: Window, knot: int, pfa: float) -> float:
     log_levels, weights = _simulate(window, knot)
     log_survival, low, high = _log_survival(knot), -10.0, 80.0

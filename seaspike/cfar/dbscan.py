@@ -14,87 +14,78 @@ from numpy import float32
 
 from seaspike.cfar.window import Window, bounds
 from seaspike.compiled import Floats, inner_kernel
+from seaspike.lanes import LANES, count, load, lowest, only, store, total
 
-HELD_ROWS = 5
-ONE, ZERO = float32(1), float32(0)  # counts are float32, so that they vectorise with the points
+HELD_ROWS = 4  # a window's I, Q, power and neighbours (exact, where under min_pts)
+ONE, ZERO = float32(1), float32(0)
 
 MARGIN = 0.9999  # keeps rounding out of the proof above
 
 
 @inner_kernel
-def _near(dx: float32, dy: float32, reach: float32) -> float32:
-    return ONE if dx * dx + dy * dy <= reach else ZERO
-
-
-@inner_kernel
-def _count_neighbours(window: Window, held: Floats, point: int) -> float32:
-    reach, x, y, count = float32(window.eps**2), held[0, point], held[1, point], ZERO
-    for j in range(window.size):
-        count += _near(held[0, j] - x, held[1, j] - y, reach)
-    return count
+def _near(window: Window, held: Floats, at: int, x: float32, y: float32) -> int:
+    """A bit for each of the points from ``at`` on that lies within eps of (x, y)."""
+    dx, dy = load(held[0], at, np.nan) - x, load(held[1], at, np.nan) - y
+    return int(dx * dx + dy * dy <= window.eps**2)
 
 
 @inner_kernel
 def _mean_without_noise(window: Window, held: Floats) -> float32:
-    """``held`` has the rows I, Q, power and neighbours (exact, where under ``min_pts``)."""
-    reach, least = float32(window.eps**2), float32(window.min_pts)
-    total = kept = doubtful = ZERO
-    for j in range(window.size):
-        power, neighbours = held[2, j], held[3, j]
-        total += power if neighbours >= least else ZERO
-        kept += ONE if neighbours >= least else ZERO
-        doubtful += ONE if (neighbours > ONE) & (neighbours < least) else ZERO
-    if kept == ZERO:
-        for j in range(window.size):
-            total += held[2, j]
-        return total / float32(window.size)
-
-    point = np.uintp(0)
-    for _ in range(int(doubtful)):
-        while (held[3, point] >= least) | (held[3, point] <= ONE):
-            point += np.uintp(1)
-        x, y, cores = held[0, point], held[1, point], ZERO
-        for j in range(window.size):
-            near = _near(held[0, j] - x, held[1, j] - y, reach)
-            cores += near if held[3, j] >= least else ZERO
-        total += held[2, point] if cores else ZERO
-        kept += ONE if cores else ZERO
-        point += np.uintp(1)
-    return total / kept
+    power, neighbours, kept, kept_power = held[2], held[3], 0, ZERO
+    for at in range(0, window.size, LANES):
+        counts = load(neighbours, at, 0)
+        keeps = counts >= window.min_pts
+        doubtful = (counts > 1) & ~keeps
+        while doubtful:
+            point, cores = at + lowest(doubtful), 0
+            for others in range(0, window.size, LANES):
+                near = _near(window, held, others, held[0, point], held[1, point])
+                cores |= near & (load(neighbours, others, 0) >= window.min_pts)
+            keeps |= (cores != 0) << (point - at)
+            doubtful &= doubtful - 1
+        kept += count(keeps)
+        kept_power += total(only(load(power, at, 0), keeps))
+    for at in range(0, 0 if kept else window.size, LANES):
+        kept_power += total(load(power, at, 0))
+    return kept_power / float32(kept or window.size)
 
 
 @inner_kernel
 def window_level(window: Window, held: Floats) -> float32:
-    """The level of the points in ``held``: rows I, Q and power, and two of working space."""
-    reach, least = float32(MARGIN * window.eps**2), float32(window.min_pts)
-    twelfth = sixth = third = ZERO  # the points within that part of eps of the origin
-    for j in range(window.size):
-        twelfth += ONE if held[2, j] <= reach * float32(1 / 144) else ZERO
-        sixth += ONE if held[2, j] <= reach * float32(1 / 36) else ZERO
-        third += ONE if held[2, j] <= reach * float32(1 / 9) else ZERO
-        held[3, j] = least
+    """The level of the points whose I, Q and power are in ``held``."""
+    reach, least = MARGIN * window.eps**2, window.min_pts
+    twelfth = sixth = third = 0  # the points within that part of eps of the origin
+    for at in range(0, window.size, LANES):
+        power = load(held[2], at, np.nan)
+        twelfth += count(power <= reach * (1 / 144))
+        sixth += count(power <= reach * (1 / 36))
+        third += count(power <= reach * (1 / 9))
     rest = 11 / 12 if twelfth >= least else 5 / 6 if sixth >= least else 2 / 3
-    inner = reach * float32(rest**2) if third >= least else -ONE
-    outer, count = held[4].view(np.uint32), np.uintp(0)
-    for j in range(window.size):  # listed first, since a branch here would be mispredicted
-        outer[count] = j
-        count += np.uintp(held[2, j] > inner)
-    for j in range(count):
-        held[3, outer[j]] = _count_neighbours(window, held, outer[j])
+    inner = reach * rest**2 if third >= least else -1
+    for at in range(0, window.size, LANES):
+        store(held[3], at, least)
+        outer = load(held[2], at, np.nan) > inner
+        while outer:
+            point, neighbours = at + lowest(outer), 0
+            for others in range(0, window.size, LANES):
+                neighbours += count(_near(window, held, others, held[0, point], held[1, point]))
+            held[3, point] = neighbours
+            outer &= outer - 1
     return _mean_without_noise(window, held)
 
 
 @inner_kernel
 def _swap(window: Window, held: Floats, slot: int, points: Floats, cell: int) -> None:
     """Put a cell in place of one point, and bring every count up to date."""
-    reach, count = float32(window.eps**2), ZERO
     old_x, old_y, x, y = held[0, slot], held[1, slot], points[0, cell], points[1, cell]
     held[0, slot], held[1, slot], held[2, slot] = x, y, points[2, cell]
+    reach, neighbours = float32(window.eps**2), ZERO
     for j in range(window.size):
-        gained = _near(held[0, j] - x, held[1, j] - y, reach)
-        held[3, j] += gained - _near(held[0, j] - old_x, held[1, j] - old_y, reach)
-        count += gained
-    held[3, slot] = count
+        gained = ONE if (held[0, j] - x) ** 2 + (held[1, j] - y) ** 2 <= reach else ZERO
+        lost = ONE if (held[0, j] - old_x) ** 2 + (held[1, j] - old_y) ** 2 <= reach else ZERO
+        held[3, j] += gained - lost
+        neighbours += gained
+    held[3, slot] = neighbours
 
 
 @inner_kernel

@@ -10,11 +10,13 @@ the high bits. One sliding sum then gives a window's capped power and its count 
 - os: if fewer than ``keep`` cells are under the mark, the keep-th smallest is at least that.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy import float32, int32
 
 from seaspike.cfar.dbscan import MARGIN, ZERO
-from seaspike.cfar.sums import Sums, sum_halves
+from seaspike.cfar.sums import Totals, accumulate, halves, interior, interior_halves
 from seaspike.cfar.window import CMLD, DBSCAN, GO, OS, SO, Window
 from seaspike.compiled import Floats, inner_kernel
 
@@ -24,32 +26,56 @@ OS_MARK = 0.8
 CENTRE, INNER = MARGIN / 16, MARGIN * 9 / 16  # the powers at eps / 4 and 3 eps / 4, over eps^2
 
 
+class _Rule(NamedTuple):
+    """Every method's floor has one form, so that the loop has no branch and vectorises."""
+
+    fewest: int32  # marks, for there to be a floor at all
+    most: int32
+    lean: float32  # towards the greater half, or the smaller
+    per_step: float32
+    base: float32
+
+
 @inner_kernel
-def floors(window: Window, power: Floats, sums: Sums, out: Floats) -> None:
+def floors(window: Window, power: Floats, totals: Totals, out: Floats) -> None:
     """Fill ``out`` with a value that is at most Z, for flattened powers."""
-    method, terms = window.method, sums[0]
+    method = window.method
     cap = float32(INNER * window.eps**2 if method == DBSCAN else 4 if method == CMLD else 32)
     mark = float32(CENTRE * window.eps**2 if method == DBSCAN else OS_MARK)
     over_cap, per_power = ZERO if method == DBSCAN else cap, float32(STEPS) / cap
     for j in range(len(power)):
         steps = int32((power[j] if power[j] <= cap else over_cap) * per_power)
-        terms[j] = int32(steps + (int32(1 << MARK_BIT) if power[j] <= mark else int32(0)))
-    sum_halves(window, sums, len(power))
+        totals[j] = int32(steps + (int32(1 << MARK_BIT) if power[j] <= mark else int32(0)))
+    accumulate(totals)
 
-    # Every method's floor has one form, so that the loop has no branch and vectorises.
-    fewest, most, lost, base = int32(0), int32(window.size), ZERO, ZERO
-    per_step = float32(0.9999 / per_power / window.size)
+    rule = _rule(window, mark, 0.9999 / per_power)
+    start, stop = interior(window, totals)
+    inside = out[start:stop]
+    for j in range(len(inside)):
+        inside[j] = _floor(rule, *interior_halves(window, totals, j))
+    for first, end in (0, start), (stop, len(power)):
+        for cell in range(first, end):
+            out[cell] = _floor(rule, *halves(window, totals, cell))
+
+
+@inner_kernel
+def _rule(window: Window, mark: float32, step: float32) -> _Rule:
+    method, fewest, most, per_step, base = window.method, 0, window.size, step / window.size, 0.0
     if method == DBSCAN:
-        fewest = int32(window.min_pts)
+        fewest = window.min_pts
     elif method == CMLD:
-        lost = float32((window.size - window.keep) * STEPS)
-        per_step *= float32(window.size / window.keep)
+        per_step = step / window.keep
+        base = float((window.keep - window.size) * STEPS * per_step)
     elif method == OS:
-        most, per_step, base = int32(window.keep - 1), ZERO, mark
-    lean = float32(1 if method == GO else -1 if method == SO else 0)
-    for j in range(len(power)):
-        before = float32(int32(sums[1, j] & ((1 << MARK_BIT) - 1)))
-        after = float32(int32(sums[2, j] & ((1 << MARK_BIT) - 1)))
-        marks = int32(int32(sums[1, j] + sums[2, j]) >> MARK_BIT)
-        floor = (before + after + lean * np.abs(before - after) - lost) * per_step + base
-        out[j] = floor if (marks >= fewest) & (marks <= most) else ZERO
+        most, per_step, base = window.keep - 1, ZERO, float(mark)
+    lean = 1 if method == GO else -1 if method == SO else 0
+    return _Rule(int32(fewest), int32(most), float32(lean), float32(per_step), float32(base))
+
+
+@inner_kernel
+def _floor(rule: _Rule, first: int32, second: int32) -> float32:
+    before = float32(int32(first & ((1 << MARK_BIT) - 1)))
+    after = float32(int32(second & ((1 << MARK_BIT) - 1)))
+    marks = int32(int32(first + second) >> MARK_BIT)
+    floor = (before + after + rule.lean * np.abs(before - after)) * rule.per_step + rule.base
+    return floor if (marks >= rule.fewest) & (marks <= rule.most) else ZERO

@@ -10,6 +10,7 @@ from seaspike.cfar import dbscan
 from seaspike.cfar.dbscan import ZERO
 from seaspike.cfar.window import CA, DBSCAN, GO, OS, SO, Window, bounds
 from seaspike.compiled import Floats, inner_kernel
+from seaspike.lanes import LANES, count, load, only, store, total
 
 
 @inner_kernel
@@ -17,19 +18,18 @@ def gather(window: Window, points: Floats, cell: int, cells: int, held: Floats) 
     """Copy a cell's reference points into ``held``, in order of range."""
     a, b, c, d = bounds(window, cell, cells)
     for row in range(0 if window.method == DBSCAN else 2, 3):
-        before, after, rest = points[row, a:b], points[row, c:d], held[row, b - a :]
-        for j in range(b - a):
-            held[row, j] = before[j]
-        for j in range(d - c):
-            rest[j] = after[j]
+        for at in range(0, b - a, LANES):  # what this writes too many is written over below
+            store(held[row], at, load(points[row], a + at, 0))
+        for at in range(0, d - c, LANES):
+            store(held[row], b - a + at, load(points[row], c + at, 0))
 
 
 @inner_kernel
-def _total(power: Floats) -> float32:
-    total = ZERO
-    for j in range(len(power)):
-        total += power[j]
-    return total
+def _mean(power: Floats) -> float32:
+    summed = ZERO
+    for at in range(0, len(power), LANES):
+        summed += total(load(power, at, 0))
+    return summed / float32(len(power))
 
 
 @inner_kernel
@@ -38,12 +38,12 @@ def _smallest(power: Floats, rank: int) -> float32:
     bits = power.view(np.int32)  # orders as the powers do, and its maximum vectorises
     ceiling, left = np.int32(2**31 - 1), np.int32(len(power))
     while left >= rank:
-        largest = count = np.int32(0)
+        largest = under = np.int32(0)
         for j in range(len(bits)):
             largest = max(largest, bits[j] if bits[j] < ceiling else np.int32(0))
         for j in range(len(bits)):
-            count = np.int32(count + (bits[j] < largest))
-        ceiling, left = largest, count
+            under = np.int32(under + (bits[j] < largest))
+        ceiling, left = largest, under
     value: float32 = np.int32(ceiling).view(float32)
     return value
 
@@ -53,10 +53,10 @@ def surely_under(window: Window, held: Floats, level: float32) -> bool:
     """True only if ``level`` is under Z. For os that takes a count, where Z itself takes many."""
     if window.method != OS:
         return False
-    limit, below = level * float32(1.0001), ZERO
-    for j in range(window.size):
-        below += dbscan.ONE if held[2, j] <= limit else ZERO
-    return bool(below < window.keep)
+    below = 0
+    for at in range(0, window.size, LANES):
+        below += count(load(held[2], at, np.nan) <= level * 1.0001)
+    return below < window.keep
 
 
 @inner_kernel
@@ -66,18 +66,19 @@ def window_level(window: Window, held: Floats) -> float32:
         return dbscan.window_level(window, held)
     power, half = held[2, : window.size], window.size // 2
     if window.method in (CA, GO, SO):
-        before, after = _total(power[:half]) / float32(half), _total(power[half:]) / float32(half)
+        before, after = _mean(power[:half]), _mean(power[half:])
         if window.method == CA:
             return (before + after) / float32(2)
         return max(before, after) if window.method == GO else min(before, after)
     last = _smallest(power, window.keep)
     if window.method == OS:
         return last
-    total = below = ZERO
-    for j in range(len(power)):
-        total += power[j] if power[j] < last else ZERO
-        below += dbscan.ONE if power[j] < last else ZERO
-    return (total + (float32(window.keep) - below) * last) / float32(window.keep)
+    summed, ties = ZERO, window.keep
+    for at in range(0, window.size, LANES):
+        lanes = load(power, at, np.inf)
+        below = (lanes >= last) ^ (2**LANES - 1)
+        summed, ties = summed + total(only(lanes, below)), ties - count(below)
+    return (summed + float32(ties) * last) / float32(window.keep)
 
 
 @inner_kernel

@@ -6,18 +6,17 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
-from seaspike.cfar.dbscan import HELD_ROWS, ZERO
+from seaspike.cfar.dbscan import HELD_ROWS
 from seaspike.cfar.floors import floors
 from seaspike.cfar.methods import frame_levels, gather, surely_under, window_level
-from seaspike.cfar.sums import Sums
+from seaspike.cfar.sums import Totals
 from seaspike.cfar.window import DBSCAN, Window
 from seaspike.clutter.flatten import Flat, Surveyed, flatten, new_flat
 from seaspike.clutter.model import FACTOR, UNIT, WEIGHT, Grid
 from seaspike.compiled import Floats, Indices, inner_kernel, kernel
+from seaspike.lanes import LANES, load, lowest
 
 Real = NDArray[np.float64]
-
-BATCH = 32  # cells that are passed over together when none can be a detection
 
 
 @kernel
@@ -37,13 +36,13 @@ def scan(
     count, cells = surveyed.frames.shape
     flat = new_flat(grid, profile, zones[UNIT])
     level, held = np.empty(cells, float32), np.empty((HELD_ROWS, window.size), float32)
-    sums, suspects = np.empty((3, cells + 1), np.int32), np.empty(cells, np.intp)
+    totals, suspects = np.empty(cells + 1, np.int32), np.empty(cells, np.intp)
     places, powers, found = np.empty((2, 64), np.intp), np.empty((2, 64)), 0
     for row in rows:
         size = flatten(surveyed, row, grid, profile, flat)
         if not size:
             continue
-        suspected = _find_suspects(flat, size, grid, zones, window, sums, level, suspects)
+        suspected = _find_suspects(flat, size, grid, zones, window, totals, level, suspects)
         wanted = row - (count - len(thresholds))
         # Past this many suspects, sliding along the frame is cheaper than a visit to each.
         slide = window.method == DBSCAN and suspected * window.size > 24 * size + 1024
@@ -82,7 +81,7 @@ def _find_suspects(
     grid: Grid,
     zones: Floats,
     window: Window,
-    sums: Sums,
+    totals: Totals,
     floor: Floats,
     out: Indices,
 ) -> int:
@@ -91,24 +90,20 @@ def _find_suspects(
     for zone in range(zones.shape[1]):
         matters |= zones[WEIGHT, zone] > 0.25
     if matters:
-        floors(window, flat.points[2, :size], sums, floor)
+        floors(window, flat.points[2, :size], totals[: size + 1], floor)
     count = 0
     for zone in range(zones.shape[1]):
         least = _threshold(zones, zone, float32(0)) * float32(0.9999)
         slope = zones[FACTOR, zone] * zones[WEIGHT, zone]
-        stop = flat.edges[grid.zone_edges[zone + 1]]
-        for start in range(flat.edges[grid.zone_edges[zone]], stop, BATCH):
-            power, under = flat.points[2, start : min(start + BATCH, stop)], floor[start:]
-            passed = np.int32(0)
-            for j in range(len(power)):
-                passed = np.int32(
-                    passed + (power[j] > least + (slope * under[j] if matters else ZERO))
-                )
-            j, last = 0, count + passed
-            while count < last and j < len(power):
-                out[count] = start + j
-                count += power[j] > least + (slope * under[j] if matters else ZERO)
-                j += 1
+        power = flat.points[2, : flat.edges[grid.zone_edges[zone + 1]]]
+        for at in range(flat.edges[grid.zone_edges[zone]], len(power), LANES):
+            if matters:
+                passed = load(power, at, np.nan) > load(floor, at, 0) * slope + least
+            else:
+                passed = load(power, at, np.nan) > least
+            while passed:
+                out[count] = at + lowest(passed)
+                count, passed = count + 1, passed & (passed - 1)
     return count
 
 

@@ -4,34 +4,46 @@ The terms are integers, so a running total loses nothing after a large one, even
 """
 
 import numpy as np
+from numpy import int32
 from numpy.typing import NDArray
 
+from seaspike import lanes
 from seaspike.cfar.window import Window, bounds
 from seaspike.compiled import inner_kernel
 
-Sums = NDArray[np.int32]  # (3, cells + 1): the terms, then each cell's sums before and after it
+Totals = NDArray[int32]  # one more than the cells: the sum of the terms before each
 
 
 @inner_kernel
-def sum_halves(window: Window, sums: Sums, cells: int) -> None:
-    """Fill rows 1 and 2 from the terms in row 0, which becomes their running total."""
-    running, total = sums[0], np.int32(0)
-    for cell in range(cells + 1):
-        running[cell], total = total, np.int32(total + running[cell])
-    half, reach = window.size // 2, window.size // 2 + window.guard
-    start = min(reach, cells)
-    stop = max(cells - reach, start)
-    before, after = sums[1, start:stop], sums[2, start:stop]
-    at_b, at_c = running[half:], running[reach + window.guard + 1 :]
-    at_d = at_c[half:]
-    for j in range(stop - start):
-        before[j], after[j] = at_b[j] - running[j], at_d[j] - at_c[j]
-    for j in range(start + cells - stop):
-        cell = j if j < start else j - start + stop
-        a, b, c, d = bounds(window, cell, cells)
-        total = running[b] - running[a] + running[d] - running[c]
-        if b - a >= half:
-            sums[1, cell] = running[a + half] - running[a]
-        else:
-            sums[1, cell] = total - (running[d] - running[d - half])
-        sums[2, cell] = total - sums[1, cell]
+def accumulate(terms: Totals) -> None:
+    """Turn terms, and one spare place after them, into their Totals."""
+    total = int32(0)
+    for at in range(0, len(terms), lanes.LANES):
+        some = lanes.load(terms, at, 0)
+        running = lanes.running(some)
+        lanes.store(terms, at, running - some + total)
+        total = int32(total + lanes.last(running))
+
+
+@inner_kernel
+def halves(window: Window, totals: Totals, cell: int) -> tuple[int32, int32]:
+    """The sums over the first and second halves of any cell's window."""
+    a, b, c, d = bounds(window, cell, len(totals) - 1)
+    half, both = window.size // 2, totals[b] - totals[a] + totals[d] - totals[c]
+    first = totals[a + half] - totals[a] if b - a >= half else both - totals[d] + totals[d - half]
+    return int32(first), int32(both - first)
+
+
+@inner_kernel
+def interior(window: Window, totals: Totals) -> tuple[int, int]:
+    """The range of cells whose windows lie evenly about them."""
+    cells, reach = len(totals) - 1, window.size // 2 + window.guard
+    return min(reach, cells), max(cells - reach, min(reach, cells))
+
+
+@inner_kernel
+def interior_halves(window: Window, totals: Totals, j: int) -> tuple[int32, int32]:
+    """``halves`` for the j-th cell of the interior, in a form that vectorises."""
+    a, half = np.uintp(j), np.uintp(window.size // 2)
+    c = a + half + np.uintp(2 * window.guard + 1)
+    return int32(totals[a + half] - totals[a]), int32(totals[c + half] - totals[c])

@@ -1,31 +1,24 @@
 """Learning a sea from frames and from what is remembered of it."""
 
-from typing import NamedTuple
-
 import numpy as np
 
+from seaspike.cfar.window import Window
 from seaspike.clutter import factors
 from seaspike.clutter.flatten import Surveyed, flatten, new_flat
 from seaspike.clutter.histograms import count_cells, summarise
-from seaspike.clutter.model import LOG_LEVEL, UNIT, Grid, Model, Tally, grid_for
+from seaspike.clutter.model import LOG_LEVEL, UNIT, Grid, Model, grid_for, tally_size, tally_views
 from seaspike.clutter.offset import choose_offset, find_centre
 from seaspike.clutter.profile import fit_profile, tally_tiles
 from seaspike.clutter.survey import survey
 from seaspike.compiled import Floats, Indices, kernel
 from seaspike.frames import Frames
-from seaspike.memory import FIT, RECENT_BYTES, Note
+from seaspike.memory import FIT, RECENT_BYTES, USE, Note
 from seaspike.settings import Settings
 
 COUNTED_CELLS = 2**15  # histograms take about this many cells of a block, in whole frames
 COUNTED_FRAMES = 8  # and at least this many frames
 
-
-class Learned(NamedTuple):
-    """What one piece of input taught."""
-
-    tally: Tally  # of this piece alone
-    rows: Indices  # the frames counted in it
-    inputs: Floats | None  # for the network, if the model was fitted
+Centre = tuple[float, float, float, float]  # a tally's first four numbers
 
 
 class BadSampleError(Exception):
@@ -45,33 +38,32 @@ def adapt(
     surveyed, centre, finite = look(frames, has_phase, model.offset, grid)
     if not finite:
         raise BadSampleError
-    if not note.task:
+    if note.task == USE:
         return surveyed, model, None
-    learned = learn(surveyed, centre, note, model, grid, COUNTED_CELLS)
-    if learned is None:
-        return surveyed, model if note.model else None, None
+    remembered, window = np.frombuffer(note.tally, np.float32), factors.default_window(cells)
+    known, fit = bool(note.model), note.task == FIT
+    tally, counted, inputs = learn(
+        surveyed, centre, remembered, model, known, fit, grid, window, COUNTED_CELLS
+    )
+    if not counted:
+        return surveyed, model if known else None, None
 
-    recent, fitted = b"", learned.inputs is not None
-    if reads_samples(settings):
+    recent = b""
+    if settings.shape is None and settings.estimator != "network":  # the others read samples
         rows = np.flatnonzero(surveyed.live_counts)
         recent = flat_powers(surveyed, rows, grid, model.profile, model.zones[UNIT]).tobytes()
-    if learned.inputs is not None:
+    if fit:
         samples = (note.recent + recent)[-max(RECENT_BYTES, len(recent)) :]
-        _set_factors(learned.inputs, samples, settings, cells, model)
-    stored = model.vector.tobytes() if fitted else b""
-    tally, counted = learned.tally.vector.tobytes(), len(learned.rows) * cells
-    return surveyed, model, Note(note.sector, counted, stored, tally, recent[-RECENT_BYTES:])
-
-
-def reads_samples(settings: Settings) -> bool:
-    """Whether the shape comes from one of the estimators that read samples, not histograms."""
-    return settings.shape is None and settings.estimator != "network"
+        _set_factors(inputs, samples, settings, cells, model)
+    stored = model.vector.tobytes() if fit else b""
+    answer = Note(note.sector, counted, stored, tally.tobytes(), recent[-RECENT_BYTES:])
+    return surveyed, model, answer
 
 
 @kernel
 def look(
     frames: Frames, has_phase: bool, known_offset: Floats, grid: Grid
-) -> tuple[Surveyed, tuple[float, ...], bool]:
+) -> tuple[Surveyed, Centre, bool]:
     """Survey frames about their DC offset; give their part of a tally's, and if all is finite."""
     centre, spread, samples = find_centre(frames)
     centre = centre if has_phase else 0j
@@ -81,40 +73,64 @@ def look(
     return Surveyed(frames, offset, tiles, live_counts), sums, finite
 
 
+@kernel
 def learn(
     surveyed: Surveyed,
-    centre: tuple[float, ...],
-    note: Note,
+    centre: Centre,
+    remembered: Floats,
     model: Model,
+    known: bool,
+    fit: bool,
     grid: Grid,
+    window: Window,
     counted_cells: int,
-) -> Learned | None:
-    """Tally frames and, if asked, fit all of the model but its factors. None if all is blank."""
-    cells, own = surveyed.frames.shape[1], Tally.over(grid)
-    own.offset[:] = centre
-    tally_tiles(surveyed.tiles, model.profile[LOG_LEVEL], bool(note.model), own.tiles)
-    if not np.count_nonzero(own.tiles[0]):
-        return None
-    rows = surveyed.live_counts.nonzero()[0]
-    if len(rows) > (most := max(COUNTED_FRAMES, counted_cells // cells)):
-        rows = rows[np.arange(len(rows) // 2, most * len(rows), len(rows)) // most]
-    window = factors.default_window(cells)
-    if note.task != FIT:
-        count_cells(surveyed, rows, grid, model.profile, window, own.histograms)
-        return Learned(own, rows, None)
+) -> tuple[Floats, int, Floats]:
+    """Tally frames against a model that is ``known`` or blank. If asked, fit all but its factors.
 
-    pooled = (
-        Tally.over(grid, own.vector + np.frombuffer(note.tally, np.float32)) if note.tally else own
-    )
-    samples, x, y, spread = pooled.offset.tolist()
-    if samples:
-        offset = choose_offset(complex(x, y) / samples, spread / samples, samples, 0j)
-        model.offset[:] = offset.real, offset.imag
-    scatter = fit_profile(pooled.tiles, grid.tile_edges, model.profile)
-    count_cells(surveyed, rows, grid, model.profile, window, own.histograms)
-    summary = summarise(own.histograms if pooled is own else own.histograms + pooled.histograms)
-    np.exp(summary[:-1, 0], out=model.zones[UNIT])
-    return Learned(own, rows, factors.features(summary, scatter, cells))
+    Returns these frames' tally, the cells counted in it, and after a fit the network's inputs.
+    """
+    cells, no_inputs = surveyed.frames.shape[1], np.empty((0, 0), np.float32)
+    own = np.zeros(tally_size(grid), np.float32)
+    offset, tiles, histograms = tally_views(grid, own)
+    offset[0], offset[1], offset[2], offset[3] = centre
+    tally_tiles(surveyed.tiles, model.profile[LOG_LEVEL], known, tiles)
+    rows = _spread_out(surveyed.live_counts, max(COUNTED_FRAMES, counted_cells // cells))
+    if not tiles[0].any():
+        return own, 0, no_inputs
+    if fit:
+        offset, tiles, _ = tally_views(grid, _pooled(own, remembered))
+        samples, found = float(offset[0]), complex(offset[1], offset[2])
+        if samples:
+            found = choose_offset(found / samples, offset[3] / samples, samples, 0j)
+            model.offset[0], model.offset[1] = found.real, found.imag
+        scatter = fit_profile(tiles, grid.tile_edges, model.profile)
+    count_cells(surveyed, rows, grid, model.profile, window, histograms)
+    if not fit:
+        return own, len(rows) * cells, no_inputs
+    summary = summarise(tally_views(grid, _pooled(own, remembered))[2])
+    for zone in range(len(histograms)):
+        model.zones[UNIT, zone] = np.exp(summary[zone, 0])
+    return own, len(rows) * cells, factors.features(summary, scatter, cells)
+
+
+@kernel
+def _spread_out(live_counts: Indices, most: int) -> Indices:
+    """Up to ``most`` of the frames that are not blank, evenly spaced."""
+    rows, count = np.empty(len(live_counts), np.intp), 0
+    for row in range(len(rows)):
+        rows[count] = row
+        count += live_counts[row] > 0
+    for j in range(most if count > most else 0):
+        rows[j] = rows[(count // 2 + j * count) // most]
+    return rows[: min(count, most)]
+
+
+@kernel
+def _pooled(own: Floats, remembered: Floats) -> Floats:
+    pooled = own.copy()
+    for j in range(len(remembered)):
+        pooled[j] += remembered[j]
+    return pooled
 
 
 def _set_factors(
@@ -122,7 +138,7 @@ def _set_factors(
 ) -> None:
     if settings.shape is not None:
         factors.from_shape(settings.shape, settings, cells, model.zones)
-    elif not reads_samples(settings):
+    elif settings.estimator == "network":
         factors.from_network(inputs, settings, cells, model.zones)
     else:
         from seaspike.clutter.shape import shape_of

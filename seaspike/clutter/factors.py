@@ -11,7 +11,7 @@ from math import log
 
 import numpy as np
 
-from seaspike.cfar.calibration import calibration
+from seaspike.cfar.calibration import calibration, relative_factor
 from seaspike.cfar.window import DBSCAN, Window, fit_window
 from seaspike.clutter.histograms import SUMMARY
 from seaspike.clutter.model import FACTOR, SHAPE, WEIGHT, WINDOW_FACTOR
@@ -72,11 +72,9 @@ def from_shape(shape: float, settings: Settings, cells: int, zones: Floats) -> N
 
 def rescaled(zones: Floats, old: Window, new: Window, pfa: float) -> list[float]:
     """Each zone's factor for another window."""
-    before, after = calibration(old, pfa), calibration(new, pfa)
-    return [
-        factor * after(shape) / before(shape)
-        for shape, factor in zip(zones[SHAPE].tolist(), zones[WINDOW_FACTOR].tolist(), strict=True)
-    ]
+    ratio = relative_factor(old, new, pfa)
+    pairs = zip(zones[SHAPE].tolist(), zones[WINDOW_FACTOR].tolist(), strict=True)
+    return [factor * ratio(shape) for shape, factor in pairs]
 
 
 @lru_cache(maxsize=256)

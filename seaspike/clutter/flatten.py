@@ -49,7 +49,8 @@ def new_flat(grid: Grid, profile: Floats, units: Floats) -> Flat:
         unit = float32(1 / np.sqrt(units[zone]))
         for cell in range(len(stretch)):
             stretch[cell] = unit / stretch[cell]
-    points, work = np.empty((4, cells), float32), np.empty((3, tiles), float32)
+    width = cells // 16 * 16 + 80  # so that the rows are aligned, and apart in the cache
+    points, work = np.empty((4, width), float32), np.empty((3, tiles), float32)
     return Flat(points, np.empty(cells, np.intp), edges.copy(), scale, work[0], work[1:])
 
 
@@ -121,15 +122,16 @@ def _scale_tiles(tiles: Floats, log_level: Floats, shortest: int, flat: Flat) ->
     for tile in range(len(tiles)):
         flat.tile_scale[tile] = plain
     limit = max(1.8 * jitter / pairs, 1.5 * DB)  # two standard deviations of a tile
-    run = 0
-    for tile in range(len(tiles) + 1):
-        stands_out = tile < len(tiles) and abs(above[tile] - gain) > limit
-        goes_on = stands_out and run and (above[tile] > gain) == (above[tile - 1] > gain)
-        if not goes_on:
-            if run >= shortest:
-                _follow_patch(above, tile - run, tile, gain, shortest, flat)
-            run = 0
-        run += stands_out
+    stop = 0
+    for tile in range(0, len(tiles), shortest):  # every run that is long enough holds one of these
+        if tile >= stop and abs(above[tile] - gain) > limit:
+            side, first, stop = np.sign(above[tile] - gain), tile, tile + 1
+            while first and side * (above[first - 1] - gain) > limit:
+                first -= 1
+            while stop < len(tiles) and side * (above[stop] - gain) > limit:
+                stop += 1
+            if stop - first >= shortest:
+                _follow_patch(above, first, stop, gain, shortest, flat)
     return bool(gain == gain)
 
 

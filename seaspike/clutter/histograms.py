@@ -7,8 +7,9 @@ Bins are the top bits of a float32, four to an octave.
 
 import numpy as np
 from numpy import float32, int32
+from numpy.typing import NDArray
 
-from seaspike.cfar.sums import Sums, sum_halves
+from seaspike.cfar.sums import Totals, accumulate, halves, interior, interior_halves
 from seaspike.cfar.window import Window
 from seaspike.clutter.flatten import Surveyed, flatten, new_flat
 from seaspike.clutter.model import BINS, IS_OBJECT, LEVEL, POWER, RATIO, Grid
@@ -35,18 +36,20 @@ def count_cells(
     """Add the frames in ``rows`` to a tally's histograms."""
     cells = surveyed.frames.shape[1]
     flat = new_flat(grid, profile, np.full(len(out), 1, float32))
-    sums, counts = np.empty((3, cells + 1), int32), np.zeros(out.shape, int32)
+    room_for_totals, bins = np.empty(cells + 1, int32), np.empty((2, cells), int32)
+    counts = np.zeros(out.shape, int32)
     for row in rows:
         size = flatten(surveyed, row, grid, profile, flat)
         room = min(window.size, (size - 2 * window.guard - 1) // 2 * 2)
         if room < 2:
             continue
         fitted = Window(window.method, room, window.guard, window.eps, window.min_pts, room)
-        _bin(fitted, flat.points[2, :size], sums)
+        totals = room_for_totals[: size + 1]
+        _bin(fitted, flat.points[2, :size], totals, bins)
         for zone in range(len(out)):
             for tile in range(grid.zone_edges[zone], grid.zone_edges[zone + 1]):
-                kind = int(profile[IS_OBJECT, tile])
-                _count(sums, flat.edges[tile], flat.edges[tile + 1], counts[zone, kind])
+                start, stop, kind = flat.edges[tile], flat.edges[tile + 1], profile[IS_OBJECT, tile]
+                _count(fitted, totals, bins, start, stop, counts[zone, int(kind)])
     total, added = out.reshape(-1), counts.reshape(-1)
     for j in range(len(total)):
         total[j] += added[j]
@@ -59,26 +62,36 @@ def _bin_of(value: float32) -> int32:
 
 
 @inner_kernel
-def _bin(window: Window, power: Floats, sums: Sums) -> None:
-    """Leave each cell's three bin numbers in the rows of ``sums``."""
-    for j in range(len(power)):
-        sums[0, j] = int32((power[j] if power[j] < CAP else float32(CAP)) * float32(STEPS))
-    sum_halves(window, sums, len(power))
-    per_step = float32(1 / (STEPS * window.size))
-    for j in range(len(power)):
-        level = float32(int32(sums[1, j] + sums[2, j] + 1)) * per_step
-        sums[POWER, j] = _bin_of(power[j])
-        sums[RATIO, j] = _bin_of(power[j] / level)
-        sums[LEVEL, j] = _bin_of(level * level)
+def _level(window: Window, first: int32, second: int32) -> float32:
+    return float32(int32(first + second + 1)) * float32(1 / (STEPS * window.size))
 
 
 @inner_kernel
-def _count(bins: Sums, start: int, stop: int, counts: Sums) -> None:
+def _bin(window: Window, power: Floats, totals: Totals, bins: NDArray[int32]) -> None:
+    """Give each cell its POWER and RATIO bins."""
+    for j in range(len(power)):
+        totals[j] = int32((power[j] if power[j] < CAP else float32(CAP)) * float32(STEPS))
+        bins[POWER, j] = _bin_of(power[j])
+    accumulate(totals)
+    start, stop = interior(window, totals)
+    inside, ratios = power[start:stop], bins[RATIO, start:stop]
+    for j in range(len(inside)):
+        ratios[j] = _bin_of(inside[j] / _level(window, *interior_halves(window, totals, j)))
+    for first, end in (0, start), (stop, len(power)):
+        for cell in range(first, end):
+            bins[RATIO, cell] = _bin_of(power[cell] / _level(window, *halves(window, totals, cell)))
+
+
+@inner_kernel
+def _count(
+    window: Window, totals: Totals, bins: NDArray[int32], start: int, stop: int, out: NDArray[int32]
+) -> None:
     for j in range(np.uintp(start), np.uintp(stop)):
-        counts[POWER, np.uint32(bins[POWER, j])] += 1
-        counts[RATIO, np.uint32(bins[RATIO, j])] += 1
+        out[POWER, np.uint32(bins[POWER, j])] += 1
+        out[RATIO, np.uint32(bins[RATIO, j])] += 1
     if stop > start:  # a window's mean hardly changes within a tile
-        counts[LEVEL, bins[LEVEL, (start + stop) // 2]] += stop - start
+        level = _level(window, *halves(window, totals, (start + stop) // 2))
+        out[LEVEL, _bin_of(level * level)] += stop - start
 
 
 @kernel

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from seaspike.compiled import Floats, kernel
 
 MAX_ZONES = 31
 
@@ -44,22 +44,21 @@ def _split(length: int, parts: int) -> NDArray[np.intp]:
     return np.rint(np.linspace(0, length, parts + 1)).astype(np.intp)
 
 
-class Tally(NamedTuple):
-    """Sums over the frames seen, as views of ``vector``."""
+@kernel
+def tally_size(grid: Grid) -> int:
+    return 4 + 2 * (len(grid.tile_edges) - 1) + 6 * BINS * (len(grid.zone_edges) - 1)
 
-    vector: Floats
-    offset: Floats  # samples, then their sums of the centre's I and Q and of the spread about it
-    tiles: Floats  # (2, tiles): frames, and their sum of log2 amplitude less each frame's gain
-    histograms: Floats  # (zones, sea or object, POWER or RATIO or LEVEL, BINS)
 
-    @classmethod
-    def over(cls, grid: Grid, vector: Floats | None = None) -> "Tally":
-        tiles, zones = len(grid.tile_edges) - 1, len(grid.zone_edges) - 1
-        end = 4 + 2 * tiles
-        if vector is None:
-            vector = np.zeros(end + zones * 6 * BINS, np.float32)
-        histograms = vector[end:].reshape(zones, 2, 3, BINS)
-        return cls(vector, vector[:4], vector[4:end].reshape(2, tiles), histograms)
+@kernel
+def tally_views(grid: Grid, tally: Floats) -> tuple[Floats, Floats, Floats]:
+    """The three parts of a tally, each a sum over the frames seen.
+
+    - The DC offset: samples, then their sums of the centre's I and Q and of the spread about it.
+    - (2, tiles): frames, and their sum of log2 amplitude less each frame's gain.
+    - Histograms: (zones, sea or object, POWER or RATIO or LEVEL, BINS).
+    """
+    end = 4 + 2 * (len(grid.tile_edges) - 1)
+    return tally[:4], tally[4:end].reshape(2, -1), tally[end:].reshape(-1, 2, 3, BINS)
 
 
 class Model(NamedTuple):

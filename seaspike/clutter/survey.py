@@ -3,6 +3,7 @@
 import numpy as np
 from numpy import float32
 
+from seaspike import lanes
 from seaspike.blanking import live_cells
 from seaspike.compiled import Floats, Indices, inner_kernel, kernel
 from seaspike.frames import Frames
@@ -23,8 +24,8 @@ def survey(
     amplitude, live = np.empty(cells, float32), np.empty(cells, np.intp)
     scale, finite = 1 / spread if spread > 0 else 1.0, True
     for row in range(count):
-        live_counts[row] = live_cells(frames[row], live)
         total = _amplitudes(frames[row].view(float32), offset, float32(scale), amplitude)
+        live_counts[row] = live_cells(frames[row], live)
         finite &= bool(total < 1e17)
         if live_counts[row] == cells:
             _tile_means(amplitude, edges, tiles[row])
@@ -46,16 +47,9 @@ def _amplitudes(parts: Floats, offset: complex, scale: float32, out: Floats) -> 
 
 @inner_kernel
 def _tile_means(amplitude: Floats, edges: Indices, out: Floats) -> None:
-    for tile in range(len(out)):
-        cell, stop, total = np.uintp(edges[tile]), np.uintp(edges[tile + 1]), float32(0)
-        if stop - cell >= 16:  # a fixed count unrolls, where a short loop would stall
-            for j in range(16):
-                total += amplitude[cell + np.uintp(j)]
-            cell += np.uintp(16)
-        while cell < stop:
-            total += amplitude[cell]
-            cell += np.uintp(1)
-        out[tile] = total / float32(edges[tile + 1] - edges[tile])
+    for tile in range(len(out)):  # none is as long as the lanes
+        cells = amplitude[edges[tile] : edges[tile + 1]]
+        out[tile] = lanes.total(lanes.load(cells, 0, 0)) / float32(len(cells))
 
 
 @inner_kernel

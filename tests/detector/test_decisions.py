@@ -1,5 +1,8 @@
 """Detections, thresholds, plots and pieces agree with each other and with plain definitions."""
 
+import multiprocessing
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -133,3 +136,16 @@ def test_a_preview_keeps_each_peak_with_its_threshold():
     assert power_db[1001 // every] == 30
     expected = 10 * np.log10(seaspike.thresholds(block)[-1, 1001])
     assert threshold_db[1001 // every] == pytest.approx(expected, abs=0.06)
+
+
+def test_long_inputs_work_in_a_forked_child_and_name_their_first_bad_sample():
+    block = noise(520, 4096)
+    expected = len(seaspike.detect(block))
+    with (
+        warnings.catch_warnings(action="ignore"),
+        multiprocessing.get_context("fork").Pool(1) as pool,
+    ):
+        assert len(pool.apply_async(seaspike.detect, [block]).get(60)) == expected
+    block[[5, 130, 260], 7] = np.nan
+    with pytest.raises(seaspike.InputError, match="frame 5, cell 7"):
+        list(detect_pieces([block], seaspike.Settings()))

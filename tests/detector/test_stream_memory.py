@@ -58,6 +58,37 @@ def test_a_change_of_sea_is_followed_within_the_memory(before, after):
     assert 0.5 < hits[500:].mean() / PFA < 1.8
 
 
+def upheavals():
+    calm, squall = Sea(20).frames(200, 4096, seed=12), Sea(0.5).frames(200, 4096, seed=13)
+    blanked = Sea(1, fade_cells=1000, cnr_db=40).frames(400, 4096, seed=14)
+    blanked[:200, :1500] = 0
+    return {
+        "squall": (calm, squall),
+        "stuck receiver": (np.full(calm.shape, 1 + 2j, np.complex64), squall),
+        "unblanked": np.split(blanked, 2),
+    }
+
+
+@pytest.mark.parametrize("frames_a_call", [1, 10])
+@pytest.mark.parametrize("name", ["squall", "stuck receiver", "unblanked"])
+def test_a_sudden_change_is_followed_within_a_few_frames(name, frames_a_call):
+    detector = Detector()
+    _, hits = (one_by_one(detector, x.reshape(-1, frames_a_call, 4096)) for x in upheavals()[name])
+    assert 0.3 < hits[10:].mean() / 1e-4 < 1.6
+
+
+def test_neither_a_fleet_nor_one_spoilt_frame_costs_the_memory():
+    sea = Sea(5).frames(130, 4096, seed=15)
+    sea[100] = Sea(0.2).frames(1, 4096, seed=16)[0]
+    sea[110:, ::100] = 30
+    detector, held = Detector(), []
+    for frame in sea:
+        found = detector.process(frame)
+        held += [sector.held for sector in detector.memory.sectors.values()]
+    assert set(range(0, 4096, 100)) <= set(found.cell.tolist())
+    assert min(held[50:]) >= 2**15
+
+
 @pytest.mark.parametrize("frames_a_call", [1, 25])
 def test_upwind_and_downwind_each_keep_their_rate(frames_a_call):
     azimuth = np.arange(3600) % 360.0

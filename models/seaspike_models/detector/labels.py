@@ -23,7 +23,6 @@ from seaspike.clutter.model import UNIT, Grid, Model, grid_for
 from seaspike.clutter.robust import huber_mean
 from seaspike.compiled import Floats, Indices, inner_kernel, kernel
 from seaspike.frames import convert
-from seaspike.memory import STARING, Note
 from seaspike_models.detector.scenes import Scene, Scenes
 from seaspike_models.detector.textures import DENSITY, Real
 
@@ -65,11 +64,10 @@ def examples(scene: Scene, rng: Generator) -> Examples | None:
     surveyed, centre, _ = look(convert(scene.frames, None), True, model.offset, grid)
     if (surveyed.live_counts < cells).any():
         return None
-    learned = learn(surveyed, centre, Note(STARING), model, grid, rng.choice([2**15, 2**16]))
-    assert learned is not None
-    assert learned.inputs is not None
+    nothing, counted = np.frombuffer(b"", np.float32), int(rng.choice([2**15, 2**16]))
+    inputs = learn(surveyed, centre, nothing, model, False, True, grid, window, counted)[2]
 
-    wanted = (700 if scene.is_even else 4000) * len(learned.inputs) + 1500
+    wanted = (700 if scene.is_even else 4000) * len(inputs) + 1500
     rows = rng.permutation(count)[: -(-wanted // cells)]
     truth = scene.clutter, scene.noise, scene.texture[NODES].copy(), scene.is_target
     counts, levels = _weigh(surveyed, rows, grid, model.profile, model.zones[UNIT], window, *truth)
@@ -80,7 +78,7 @@ def examples(scene: Scene, rng: Generator) -> Examples | None:
     log_factors, slopes = log_factors.reshape(len(counts), -1), slopes.reshape(len(counts), -1)
     effective = np.interp(log_factors[:, -len(PFAS) + 3], *_pure_k(window))
     labels = log_factors, slopes, levels, effective
-    return Examples(learned.inputs, *(label.astype(np.float32) for label in labels))
+    return Examples(inputs, *(label.astype(np.float32) for label in labels))
 
 
 @cache
