@@ -75,7 +75,7 @@ class Detections:
     @property
     def shape(self) -> float | None:
         """The median of the zones' K shapes; None where there was no clutter to measure."""
-        return median(zone.shape for zone in self.zones) if self.zones else None
+        return median([zone.shape for zone in self.zones]) if self.zones else None
 
     @property
     def range_m(self) -> NDArray[np.float64] | None:
@@ -86,15 +86,18 @@ class Detections:
     @cached_property
     def plots(self) -> list[Plot]:
         """Detections that touch in range, across frames or diagonally, merged."""
-        if not len(self):
-            return []
+        return [Plot(*row) for row in self._plot_rows()]
+
+    def _plot_rows(self) -> list[tuple[Any, ...]]:
+        """The fields of each Plot; without the last three, if nothing gives them a value."""
+        given, rows = self.settings, []
+        placed = given.range_step_m or given.prf_hz or given.azimuth_step_deg is not None
+        placed = placed or self.azimuth_deg is not None
         centroids, extents = merge_touching(self.frame, self.cell, self.power)
-        return [
-            Plot(frame, cell, f0, f1, c0, c1, hits, _db(peak), *self._place(frame, cell))
-            for (frame, cell, peak), (f0, f1, c0, c1, hits) in zip(
-                centroids.tolist(), extents.tolist(), strict=True
-            )
-        ]
+        for (frame, cell, peak), extent in zip(centroids.tolist(), extents.tolist(), strict=True):
+            row = frame, cell, *extent, _db(peak)
+            rows.append(row + self._place(frame, cell) if placed else row)
+        return rows
 
     def _place(self, frame: float, cell: float) -> tuple[float | None, float | None, float | None]:
         given = self.settings
@@ -110,23 +113,9 @@ class Detections:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON data. Times are RFC 3339 text, or seconds where there is no clock."""
-        columns = self.frame, self.cell, self.power, self.threshold
-        detections = [
-            {"frame": frame, "cell": cell, "power_db": _db(power), "threshold_db": _db(threshold)}
-            for frame, cell, power, threshold in zip(*(c.tolist() for c in columns), strict=True)
-        ]
-        if (ranges := self.range_m) is not None:
-            for detection, range_m in zip(detections, ranges.tolist(), strict=True):
-                detection["range_m"] = range_m
-        plots: list[dict[str, Any]] = [
-            {name: v for name, v in zip(Plot._fields, plot, strict=True) if v is not None}
-            for plot in self.plots
-        ]
         result: dict[str, Any] = {}
         if self.time is not None:
             result["time"] = format_time(self.time)
-            for plot in plots if self.settings.prf_hz else ():
-                plot["time"] = format_time(plot["time"])
         if self.azimuth_deg is not None:
             result["azimuth_deg"] = self.azimuth_deg
         return result | {
@@ -135,9 +124,32 @@ class Detections:
             "warming_up": self.warming_up,
             "shape": self.shape,
             "zones": [{"first_cell": a, "last_cell": b, "shape": v} for a, b, v in self.zones],
-            "detections": detections,
-            "plots": plots,
+            "detections": self._detection_dicts() if len(self.cell) else [],
+            "plots": self._plot_dicts() if len(self.cell) else [],
         }
+
+    def _detection_dicts(self) -> list[dict[str, Any]]:
+        places = self.frame.tolist(), self.cell.tolist()
+        levels = map(_db, self.power.tolist()), map(_db, self.threshold.tolist())
+        detections = [
+            {"frame": frame, "cell": cell, "power_db": power_db, "threshold_db": threshold_db}
+            for frame, cell, power_db, threshold_db in zip(*places, *levels, strict=True)
+        ]
+        if (ranges := self.range_m) is not None:
+            for detection, range_m in zip(detections, ranges.tolist(), strict=True):
+                detection["range_m"] = range_m
+        return detections
+
+    def _plot_dicts(self) -> list[dict[str, Any]]:
+        plots = []
+        for row in self._plot_rows():
+            plot = dict(zip(Plot._fields, row, strict=False))
+            if len(row) == len(Plot._fields):
+                plot = {name: value for name, value in plot.items() if value is not None}
+                if self.time is not None and "time" in plot:
+                    plot["time"] = format_time(plot["time"])
+            plots.append(plot)
+        return plots
 
 
 def concatenate(pieces: Sequence[Detections]) -> Detections:
@@ -185,8 +197,14 @@ def median_zones(estimates: Iterable[Sequence[Zone]]) -> list[Zone]:
 
 def format_time(seconds: float) -> str:
     """POSIX seconds as RFC 3339 text in UTC, to the microsecond."""
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="microseconds")[:-6] + "Z"
+    whole, micro = divmod(round(seconds % 1 * 1e6), 10**6)
+    return f"{_format_second(seconds // 1 + whole)}.{micro:06}Z"
+
+
+@lru_cache(maxsize=16)
+def _format_second(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat()[:-6]
 
 
 def _db(power: float) -> float:
-    return round(10 * log10(max(power, 1e-300)), 2)
+    return round(1000 * log10(power or 1e-300)) / 100

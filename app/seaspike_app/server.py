@@ -18,7 +18,7 @@ from seaspike_app.service.assembly import Service
 from seaspike_app.web.app import create_app
 from seaspike_app.web.bodies import MAX_BODY
 from seaspike_app.web.guards import SILENCE_S
-from seaspike_app.web.wire import BoundedHttp, GatheringWebSocket
+from seaspike_app.web.wire import BatchingWebSocket, BoundedHttp
 from seaspike_workers.heap import settle_heap
 from seaspike_workers.logs import log_as_json
 
@@ -66,7 +66,7 @@ class _Server(uvicorn.Server):
             timeout_graceful_shutdown=2,
             timeout_keep_alive=SILENCE_S,
             http=BoundedHttp,
-            ws=GatheringWebSocket,
+            ws=BatchingWebSocket,
             ws_max_size=MAX_BODY,
             ws_per_message_deflate=False,  # samples are noise: it costs tenfold and saves nothing
             ws_ping_timeout=None,  # a slowed sender's pong waits behind its frames

@@ -2,7 +2,7 @@
 
 import ssl
 import sys
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from socket import IPPROTO_TCP
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ import orjson
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.frames import CloseCode
+from websockets.protocol import State
 
 from seaspike.client.problems import Result, ServiceError, error_from_response
 from seaspike.errors import InputError, LimitError, SeaspikeError, SettingError
@@ -112,6 +113,19 @@ class Link:
     def _unreachable(self, error: Exception) -> SeaspikeError:
         cause = str(error) or type(error).__name__
         return ServiceError(f"cannot reach a seaspike service at {self.url} ({cause})")
+
+
+def write(socket: ClientConnection, pairs: Iterable[tuple[bytes, bytes]]) -> None:
+    """Send pairs of a text and a binary message, in one write and without waiting.
+
+    If the connection has closed this does nothing, and reading from it says so.
+    """
+    protocol = socket.protocol
+    if protocol.state is State.OPEN and not socket.transport.is_closing():
+        for text, binary in pairs:
+            protocol.send_text(text)
+            protocol.send_binary(binary)
+        socket.transport.writelines(protocol.data_to_send())
 
 
 def _limit_stalls(socket: ClientConnection) -> None:

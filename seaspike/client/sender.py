@@ -3,14 +3,14 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from dataclasses import dataclass
 
 import orjson
 from websockets.asyncio.client import ClientConnection
-from websockets.exceptions import ConnectionClosed
 
-from seaspike.client.link import Link, Query
+from seaspike.bell import Bell
+from seaspike.client.link import Link, Query, write
 from seaspike.client.messages import Packet
 from seaspike.client.problems import Refusal, Result, Retries, error_from, log
 from seaspike.errors import LimitError, SeaspikeError, SettingError
@@ -41,24 +41,24 @@ class Sender:
         self._on_wire: deque[_Slot] = deque()
         self._resend_at = 0.0
         self._under_way = False
-        self._room, self._to_send, self._to_yield = (asyncio.Event() for _ in range(3))
+        self._room, self._to_send, self._to_yield = Bell(), Bell(), Bell()
 
     async def results(self, packets: AsyncGenerator[Packet, None]) -> AsyncGenerator[Result, None]:
         """One answer for each packet, in order. A source that fails has its earlier ones first."""
         reading = asyncio.create_task(self._admit(packets))
         delivering = asyncio.create_task(self._deliver())
         for task in reading, delivering:
-            task.add_done_callback(lambda _: self._to_yield.set())
+            task.add_done_callback(lambda _: self._to_yield.ring())
         try:
             while self._held or not reading.done():
                 if self._held and (answer := self._held[0].answer) is not None:
                     self._held_bytes -= len(self._held.popleft().packet.samples)
-                    self._room.set()
+                    self._room.ring()
                     yield answer
                 elif delivering.done():
                     delivering.result()
                 else:
-                    await _next(self._to_yield)
+                    await self._to_yield
             reading.result()
         finally:
             reading.cancel()
@@ -72,9 +72,9 @@ class Sender:
                 self._held.append(slot)
                 self._held_bytes += len(packet.samples)
                 self._unsent.append(slot)
-                self._to_send.set()
+                self._to_send.ring()
                 while len(self._held) >= self._window or self._held_bytes >= WINDOW_BYTES:
-                    await _next(self._room)
+                    await self._room
 
     async def _deliver(self) -> None:
         """Keep a connection up, and start each new one with all that is still unanswered."""
@@ -83,7 +83,7 @@ class Sender:
             self._unsent = deque(slot for slot in self._held if slot.answer is None)
             if not self._unsent:
                 self._retries.progressed()
-                await _next(self._to_send)
+                await self._to_send
                 continue
             try:
                 await self._converse(self._unsent[0].packet.layout)
@@ -113,21 +113,21 @@ class Sender:
 
     async def _write(self, socket: ClientConnection, layout: Query) -> None:
         clock = asyncio.get_running_loop().time
-        with suppress(ConnectionClosed):
-            while True:
-                if not self._unsent:
-                    await _next(self._to_send)
-                elif (wait_s := self._resend_at - clock()) > 0:
-                    await asyncio.sleep(wait_s)
-                elif self._unsent[0].packet.layout == layout:
+        while True:
+            if not self._unsent:
+                await self._to_send
+            elif (wait_s := self._resend_at - clock()) > 0:
+                await asyncio.sleep(wait_s)
+            elif self._unsent[0].packet.layout == layout:
+                pairs = []
+                while self._unsent and self._unsent[0].packet.layout == layout:
                     self._on_wire.append(slot := self._unsent.popleft())
-                    await socket.send(orjson.dumps(slot.packet.header), text=True)
-                    await socket.send(slot.packet.samples)
-                elif self._on_wire:
-                    await _next(self._to_send)
-                else:
-                    return
-        await asyncio.Future()  # the reader takes the replies that did arrive, then raises
+                    pairs.append((orjson.dumps(slot.packet.header), slot.packet.samples))
+                write(socket, pairs)  # the window bounds what this can buffer
+            elif self._on_wire:
+                await self._to_send
+            else:
+                return
 
     async def _read(self, socket: ClientConnection) -> None:
         while True:
@@ -149,18 +149,13 @@ class Sender:
             log.warning("%s was refused: %s", slot.packet.header["id"], answer["error"]["detail"])
         slot.answer, self._under_way = answer, True
         self._retries.progressed()
-        self._to_yield.set()
+        self._to_yield.ring()
         if self._unsent:
-            self._to_send.set()
+            self._to_send.ring()
 
     def _send_again(self, slot: _Slot, delay_s: float) -> None:
         """Hold back all sending for a while, then go on from the oldest unanswered message."""
         unsent = {slot, *self._unsent}
         self._unsent = deque(held for held in self._held if held in unsent)
         self._resend_at = asyncio.get_running_loop().time() + delay_s
-        self._to_send.set()
-
-
-async def _next(event: asyncio.Event) -> None:
-    event.clear()
-    await event.wait()
+        self._to_send.ring()

@@ -42,7 +42,7 @@ def client(redis):
 
 def queued(redis):
     with client(redis) as connection:
-        return connection.xlen("seaspike:1:jobs")
+        return connection.xlen("seaspike:2:jobs")
 
 
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
@@ -161,7 +161,7 @@ def test_a_queue_that_is_evicted_leaves_nobody_waiting(cluster, stream):
     with client(redis) as connection, sender(api, stream) as socket:
         send(socket, order(hold(3)))
         talk.holders(api)
-        connection.delete("seaspike:1:jobs")
+        connection.delete("seaspike:2:jobs")
         assert receive(socket)["error"]["code"] == "queue_unavailable"
     wait_for(lambda: post(api, stream, sea()).is_success)
 

@@ -38,7 +38,7 @@ def compiled_after_warm_up():
     cases += [(Layout("cf32_le", 40, 512), "<f4", settings) for settings in choices]
     for layout, dtype, settings in cases:
         for task in ("step", "detect", "shape"):
-            samples = bytearray(numbers.astype(dtype).tobytes())
+            samples = numbers.astype(dtype).tobytes()
             worker._run(Job(samples, b"", layout, task, json.dumps(settings), preview=True))
     return sorted(compiled() - ready)
 

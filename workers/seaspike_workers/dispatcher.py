@@ -14,6 +14,7 @@ from itertools import count
 
 import xxhash
 
+from seaspike.bell import Bell
 from seaspike_workers.errors import QueueError, ServiceError
 from seaspike_workers.jobs import Bytes, Job, Reply, pack, unpack_replies
 from seaspike_workers.queues.interface import JobQueue
@@ -55,7 +56,7 @@ class Dispatcher:
         self._sent: dict[int, tuple[float, list[_Order]]] = {}
         self._suspects: dict[int, tuple[float, int]] = {}  # losses outlive a sender's retry
         self._tickets = count()
-        self._can_send = asyncio.Event()
+        self._can_send = Bell()
         self._must_withdraw = False
         self._epoch: bytes | None = None
         self._outage: QueueError | None = None
@@ -90,7 +91,7 @@ class Dispatcher:
         else:
             line = self._waiting.setdefault(order.line, deque())
             line.insert(0 if first else len(line), order)
-            self._can_send.set()
+            self._can_send.ring()
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
@@ -99,8 +100,7 @@ class Dispatcher:
 
     async def _send(self) -> None:
         while True:
-            await self._can_send.wait()
-            self._can_send.clear()
+            await self._can_send
             try:
                 if self._must_withdraw:
                     await self._queue.withdraw()
@@ -148,7 +148,7 @@ class Dispatcher:
             return
         _, orders = self._sent.pop(ticket)
         if self._waiting:
-            self._can_send.set()
+            self._can_send.ring()
         if not parcel:
             self._retry(orders)
             return
@@ -187,7 +187,7 @@ class Dispatcher:
         if self._outage or workers != self.workers:
             log.info("queue ready", extra={"workers": workers})
         self._epoch, self.workers, self._outage = epoch, workers, None
-        self._can_send.set()
+        self._can_send.ring()
 
     def _lose_queue(self, error: QueueError) -> None:
         if not self._outage:

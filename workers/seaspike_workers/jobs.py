@@ -5,15 +5,16 @@ It is a version, the length of a JSON header, the header, and then two blobs for
 """
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import orjson
 
-VERSION = 1
+VERSION = 2
 TEXT = "text"  # JSON numbers with commas between them: every I, and then every Q
 _PREFIX = struct.Struct("<II")
 _ALIGN = 16  # so that samples can be used where they lie
+_PADDING = bytes(_ALIGN)
 
 Bytes = bytes | bytearray | memoryview
 
@@ -55,47 +56,51 @@ class Reply(NamedTuple):
 
 
 PARTS = ("detections", "plots", "preview")
+_LABELS = [(name, b',"%b":' % name.encode()) for name in PARTS]
 
 
 def cut(fields: dict[str, Any]) -> bytes:
     """A result's members: a line of those that are always sent, then a line for each part."""
-    parts = [
-        b',"%b":%b' % (name.encode(), orjson.dumps(fields.pop(name))) if name in fields else b""
-        for name in PARTS
-    ]
+    parts = []
+    for name, label in _LABELS:
+        parts.append(label + orjson.dumps(fields.pop(name)) if name in fields else b"")
     return b"\n".join([orjson.dumps(fields)[1:-1], *parts])
 
 
 def render(result: bytes, extra: bytes = b"", include: Sequence[int] = (0, 1)) -> bytes:
     """The JSON object of a cut result, with ``extra`` members and the PARTS at those indices."""
-    always, *parts = result.split(b"\n")
-    return b"".join([b"{", always, extra, *[parts[index] for index in include], b"}"])
+    lines = result.split(b"\n")
+    pieces = [b"{", lines[0], extra]
+    for index in include:
+        pieces.append(lines[index + 1])
+    pieces.append(b"}")
+    return b"".join(pieces)
 
 
 def pack(items: Sequence[Job] | Sequence[Reply]) -> list[Bytes]:
     """A parcel, as pieces to be written one after another. Samples are not copied."""
-    rows = [(len(item[0]), len(item[1]), *item[2:]) for item in items]
+    rows = []
+    blobs: list[Bytes] = []
+    for first, second, *rest in items:
+        rows.append((len(first), len(second), *rest))
+        blobs += first, _PADDING[: -len(first) % _ALIGN], second, _PADDING[: -len(second) % _ALIGN]
     header = orjson.dumps(rows, default=tuple)
-    pieces: list[Bytes] = []
-    for blob in [_PREFIX.pack(VERSION, len(header)) + header, *(b for i in items for b in i[:2])]:
-        if blob:
-            pieces.append(blob)
-        if padding := -len(blob) % _ALIGN:
-            pieces.append(bytes(padding))
-    return pieces
+    header = _PREFIX.pack(VERSION, len(header)) + header
+    return [header + _PADDING[: -len(header) % _ALIGN], *filter(None, blobs)]
 
 
-def _unpack(parcel: Bytes) -> Iterator[list[Any]]:
+def _unpack(parcel: Bytes) -> list[list[Any]]:
     version, length = _PREFIX.unpack_from(parcel)
     if version != VERSION:
         raise ValueError(f"a parcel of version {version}, where {VERSION} was expected")
     view, end = memoryview(parcel), _PREFIX.size + length
-    for row in orjson.loads(view[_PREFIX.size : end]):
+    rows: list[list[Any]] = orjson.loads(view[_PREFIX.size : end])
+    for row in rows:
         for index in (0, 1):
             start = end + -end % _ALIGN
             end = start + row[index]
             row[index] = view[start:end]
-        yield row
+    return rows
 
 
 def unpack_jobs(parcel: Bytes) -> list[Job]:

@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager
 from itertools import islice
 from typing import NamedTuple
 
+from seaspike.bell import Bell
 from seaspike_app.config import MIB
 from seaspike_workers.errors import QueueError
 from seaspike_workers.queues.interface import Cursor, Entry, FeedStore
@@ -59,8 +60,7 @@ class _Tail:
 
     def __init__(self, stream: str, head: Cursor) -> None:
         self.stream, self.head = stream, head
-        self.subscribers = 0
-        self.moved = asyncio.Event()
+        self.bells: set[Bell] = set()  # one for each subscriber
         self._recent: deque[Entry] = deque()  # consecutive, and ending at the head
         self._size = 0
         self._offered = False
@@ -97,13 +97,14 @@ class _Tail:
             self._offered = entries[-1].cursor == self.head
 
     def _extend(self, entries: list[Entry]) -> None:
-        entries = [entry for entry in entries if entry.cursor > self.head]
-        if not entries or entries[0].cursor.epoch != self.head.epoch:
+        head = self.head
+        if entries[-1].cursor <= head or entries[0].cursor.epoch != head.epoch:
             return
-        if skipped(self.head, entries):
+        if (known := head.number + 1 - entries[0].cursor.number) < 0:
             self._recent, self._size = deque(), 0
-        self._recent += entries
-        self._size += sum(len(entry.result) for entry in entries)
+        for entry in entries[max(known, 0) :]:
+            self._recent.append(entry)
+            self._size += len(entry.result)
         while len(self._recent) > 1 and (
             len(self._recent) > RECENT_RESULTS or self._size > RECENT_BYTES
         ):
@@ -112,8 +113,8 @@ class _Tail:
 
     def _move(self, head: Cursor) -> None:
         self.head = head
-        self.moved.set()
-        self.moved.clear()
+        for bell in self.bells:
+            bell.ring()
 
     def since(self, cursor: Cursor) -> list[Entry]:
         """Every entry after a cursor, or none if they are not all here."""
@@ -127,7 +128,7 @@ class Subscription:
     def __init__(self, tail: _Tail, store: FeedStore, cursor: Cursor, head: Cursor) -> None:
         self._tail, self._store = tail, store
         self._lost = lost_history(cursor, head)
-        self.cursor = cursor
+        self.cursor, self.bell = cursor, Bell()
 
     async def next(self, count: int) -> tuple[Gap | None, list[Entry]]:
         """Wait for the next results, or for the news that some were missed, or both."""
@@ -136,7 +137,7 @@ class Subscription:
             if self.cursor.epoch != tail.head.epoch:
                 self._lost = lost_history(self.cursor, tail.head)
             elif self.cursor >= tail.head:
-                await tail.moved.wait()
+                await self.bell
             elif entries := tail.since(self.cursor) or await self._read_history(count):
                 gap, self.cursor = skipped(self.cursor, entries), entries[-1].cursor
                 return gap, entries
@@ -175,12 +176,13 @@ class Feeds:
             self._tails[stream] = tail, asyncio.create_task(tail.follow(self._store, self._idle_s))
         tail, following = self._tails[stream]
         tail.observe(head)
-        tail.subscribers += 1
+        subscription = Subscription(tail, self._store, after or head, head)
+        tail.bells.add(subscription.bell)
         try:
-            yield Subscription(tail, self._store, after or head, head)
+            yield subscription
         finally:
-            tail.subscribers -= 1
-            if not tail.subscribers:
+            tail.bells.remove(subscription.bell)
+            if not tail.bells:
                 del self._tails[stream]
                 following.cancel()
                 await asyncio.wait([following])

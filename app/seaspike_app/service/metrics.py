@@ -1,32 +1,61 @@
-"""Prometheus metrics. The only label is an error's code, so the series are bounded."""
+"""Prometheus metrics. The only label is an error's code, so the series are bounded.
 
-from collections.abc import Callable
+They are plain numbers, read at each scrape: the client library's own take a lock for every frame.
+"""
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+from math import inf
 
-_LATENCY_BUCKETS_S = 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10
+from prometheus_client import CollectorRegistry, Gauge, Metric, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily
+from prometheus_client.registry import Collector
+from prometheus_client.utils import floatToGoString
+
+from seaspike_workers.jobs import Layout, Reply
+
+_BUCKETS_S = 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, inf
+_COUNTERS = {
+    "frames": "Frames answered with a result.",
+    "cells": "Cells tested.",
+    "detections": "Cells over their threshold.",
+    "duplicates": "Messages answered a second time.",
+    "feed_gaps": "Gaps announced to subscribers.",
+}
 
 
-class Metrics:
+class Metrics(Collector):
     def __init__(self) -> None:
+        self.frames = self.cells = self.detections = self.duplicates = self.feed_gaps = 0
+        self.errors: Counter[str] = Counter()
+        self._latencies, self._latency_s = [0] * len(_BUCKETS_S), 0.0
         self.registry = CollectorRegistry()
+        self.registry.register(self)
         ProcessCollector(registry=self.registry)
-        self.frames = self._counter("frames", "Frames answered with a result.")
-        self.cells = self._counter("cells", "Cells tested.")
-        self.detections = self._counter("detections", "Cells over their threshold.")
-        self.duplicates = self._counter("duplicates", "Messages answered a second time.")
-        self.errors = self._counter("errors", "Messages and requests refused or failed.", "code")
-        self.gaps = self._counter("feed_gaps", "Gaps announced to subscribers.")
-        self.latency = Histogram(
-            "seaspike_latency_seconds",
-            "From a message's admission to its result.",
-            buckets=_LATENCY_BUCKETS_S,
-            registry=self.registry,
-        )
 
-    def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
-        return Counter(f"seaspike_{name}", meaning, labels, registry=self.registry)
+    def record(self, layout: Layout, reply: Reply, latency_s: float) -> None:
+        self.frames += layout.frames
+        self.cells += layout.frames * layout.cells
+        self.detections += reply.detections
+        self._latencies[bisect_left(_BUCKETS_S, latency_s)] += 1
+        self._latency_s += latency_s
 
     def gauge(self, name: str, meaning: str, read: Callable[[], float]) -> None:
         """Add a figure that is read at each scrape."""
         Gauge(f"seaspike_{name}", meaning, registry=self.registry).set_function(read)
+
+    def collect(self) -> Iterator[Metric]:
+        for name, meaning in _COUNTERS.items():
+            yield CounterMetricFamily(f"seaspike_{name}", meaning, getattr(self, name))
+        meaning = "Messages and requests refused or failed."
+        errors = CounterMetricFamily("seaspike_errors", meaning, labels=["code"])
+        for code, count in self.errors.items():
+            errors.add_metric([code], count)
+        yield errors
+        meaning = "From a message's admission to its result."
+        buckets = zip(map(floatToGoString, _BUCKETS_S), accumulate(self._latencies), strict=True)
+        yield HistogramMetricFamily(
+            "seaspike_latency_seconds", meaning, [*buckets], self._latency_s
+        )

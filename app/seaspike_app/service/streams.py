@@ -6,12 +6,15 @@ Its answer is given only once its result is on the feed, so an answer is an ackn
 import asyncio
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
 import orjson
 
+from seaspike.bell import Bell
+from seaspike.errors import SeaspikeError
 from seaspike.memory import Memory
 from seaspike_app.config import MIB, Config
 from seaspike_app.service.activity import Activity, Summary
@@ -31,7 +34,8 @@ HISTORY_BYTES = 16 * MIB
 ALL_HISTORY_BYTES = 512 * MIB
 PREVIEWS_PER_S = 30
 
-Answer = asyncio.Future[bytes | ServiceError]  # a result as JSON, or the reason for none
+Outcome = bytes | SeaspikeError  # a result as JSON, or the reason for none
+OnOutcome = Callable[[Outcome], object]
 
 
 def cursor_member(cursor: Cursor) -> bytes:
@@ -47,7 +51,7 @@ class _Ticket:
     layout: Layout
     size: int
     arrived: float
-    answer: Answer
+    answer: OnOutcome
     reply: Reply | None = None
 
 
@@ -67,13 +71,6 @@ class _Stream:
         self.next_preview = max(self.next_preview, now - 0.25) + 1 / PREVIEWS_PER_S
         return True
 
-    def take_answered(self) -> list[tuple[_Ticket, Reply]]:
-        """Remove the tickets that have a reply, and none before them without."""
-        answered = []
-        while self.tickets and (reply := self.tickets[0].reply) is not None:
-            answered.append((self.tickets.popleft(), reply))
-        return answered
-
 
 class Streams:
     def __init__(
@@ -89,7 +86,7 @@ class Streams:
         self._streams: dict[str, _Stream] = {}
         self._one_off = _Stream("")
         self._answered: set[_Stream] = set()
-        self._can_publish = asyncio.Event()
+        self._answers = Bell()
         self.backlog = Gate(BACKLOG_MESSAGES, config.backlog_mib * MIB)
         self.previewed: set[str] = set()  # the streams whose previews someone is watching
         self.news = asyncio.Event()  # set when there is something that peers should hear at once
@@ -110,15 +107,15 @@ class Streams:
         if not stream.gate.messages:
             self._streams.pop(stream.name, None)
 
-    async def submit(self, name: str, message: Message) -> Answer:
-        """Admit a stream's next message, waiting for room, and promise its answer."""
+    async def submit(self, name: str, message: Message, answer: OnOutcome) -> None:
+        """Admit a stream's next message, waiting for room. It is then answered exactly once."""
         stream = self._streams.get(name)
         if stream is None:
             if len(self) >= self._config.max_streams:
                 detail = f"{len(self)} streams are live, which is the limit (--max-streams)"
                 raise ServiceError("too_many_streams", detail)
             stream = self._streams[name] = _Stream(name)
-        ticket = await self._admit(stream, message)
+        ticket = await self._admit(stream, message, answer)
         stream.tickets.append(ticket)
         stream.memory, recalled = stream.memory.recall(
             message.settings, message.layout.frames, message.layout.cells, message.stamp.azimuth_deg
@@ -126,24 +123,24 @@ class Streams:
         preview = name in self.previewed and stream.may_preview(ticket.arrived)
         job = _job(message, "step", recalled, preview)
         self._dispatcher.submit(name, job, partial(self._on_reply, stream, ticket))
-        return ticket.answer
 
-    async def submit_once(self, task: Literal["detect", "shape"], message: Message) -> Answer:
+    async def submit_once(
+        self, task: Literal["detect", "shape"], message: Message, answer: OnOutcome
+    ) -> None:
         """The same for a message that belongs to no stream. Such messages share one gate."""
-        ticket = await self._admit(self._one_off, message)
+        ticket = await self._admit(self._one_off, message, answer)
 
         def on_reply(reply: Reply) -> None:
             if reply.error:
                 return self._close(self._one_off, ticket, ServiceError(*reply.error))
             if task == "detect":
-                self._count([(ticket, reply)], time.monotonic())
+                self._metrics.record(ticket.layout, reply, time.monotonic() - ticket.arrived)
             extra = b"" if ticket.id is None else b',"id":' + orjson.dumps(ticket.id)
             return self._close(self._one_off, ticket, render(bytes(reply.result), extra))
 
         self._dispatcher.submit("", _job(message, task), on_reply)
-        return ticket.answer
 
-    async def _admit(self, stream: _Stream, message: Message) -> _Ticket:
+    async def _admit(self, stream: _Stream, message: Message, answer: OnOutcome) -> _Ticket:
         if self.draining:
             raise ServiceError("shutting_down", "the service is stopping")
         size = len(message.samples)
@@ -153,53 +150,58 @@ class Streams:
         except asyncio.CancelledError:
             stream.gate.leave(size)
             raise
-        answer: Answer = asyncio.get_running_loop().create_future()
         now = time.monotonic()
         return _Ticket(message.stamp.id, message.key(), message.layout, size, now, answer)
 
     def _on_reply(self, stream: _Stream, ticket: _Ticket, reply: Reply) -> None:
         ticket.reply = reply
         self._answered.add(stream)
-        self._can_publish.set()
+        self._answers.ring()
 
-    def _close(self, stream: _Stream, ticket: _Ticket, answer: bytes | ServiceError) -> None:
+    def _close(self, stream: _Stream, ticket: _Ticket, outcome: Outcome) -> None:
         stream.gate.leave(ticket.size)
         self.backlog.leave(ticket.size)
-        if not ticket.answer.cancelled():
-            ticket.answer.set_result(answer)
+        ticket.answer(outcome)
         if not stream.activity.frames:  # a name that only ever had bad frames holds no place
             self._forget(stream)
 
     async def run(self) -> None:
         """Publish whatever is next in order, for all streams in one trip to the store."""
         while True:
-            await self._can_publish.wait()
-            self._can_publish.clear()
+            await self._answers
             await self._publish()
 
     async def _publish(self) -> None:
-        results: dict[_Stream, list[tuple[_Ticket, Reply]]] = {}
+        published: list[tuple[_Stream, list[tuple[_Ticket, Reply]]]] = []
+        batches: dict[str, list[Keyed]] = {}
         while self._answered:
             stream = self._answered.pop()
-            for ticket, reply in stream.take_answered():
-                if reply.error:
-                    self._close(stream, ticket, ServiceError(*reply.error))
-                else:
-                    results.setdefault(stream, []).append((ticket, reply))
-        if not results:
+            if done := self._take_results(stream):
+                published.append((stream, done))
+                batches[stream.name] = [_keyed(stream.name, *pair) for pair in done]
+        if not batches:
             return
-        batches = {s.name: [_keyed(s.name, *pair) for pair in done] for s, done in results.items()}
-        share = min(HISTORY_BYTES, ALL_HISTORY_BYTES // len(self))
+        share = min(HISTORY_BYTES, ALL_HISTORY_BYTES // len(self._streams))
         keep = Retention(self._config.history, share, self._config.idle_s)
         try:
             placed = await self._store.append(batches, keep)
         except QueueError as error:
-            for stream, done in results.items():
+            for stream, done in published:
                 for ticket, _ in done:
                     self._close(stream, ticket, error)
             return
-        for (stream, done), places in zip(results.items(), placed, strict=True):
+        for (stream, done), places in zip(published, placed, strict=True):
             self._acknowledge(stream, done, batches[stream.name], places)
+
+    def _take_results(self, stream: _Stream) -> list[tuple[_Ticket, Reply]]:
+        """Remove the tickets that have a reply, and none before them without. Errors end here."""
+        done, tickets = [], stream.tickets
+        while tickets and (reply := tickets[0].reply) is not None:
+            if reply.error:
+                self._close(stream, tickets.popleft(), ServiceError(*reply.error))
+            else:
+                done.append((tickets.popleft(), reply))
+        return done
 
     def _acknowledge(
         self,
@@ -210,33 +212,22 @@ class Streams:
     ) -> None:
         if not stream.activity.frames:
             self.news.set()
-        now, fresh, entries = time.monotonic(), [], []
+        now, entries, answers = time.monotonic(), [], []
         for (ticket, reply), (_, result), (cursor, earlier) in zip(
             done, batch, places, strict=True
         ):
-            extra = cursor_member(cursor)
             if earlier:
-                result, extra = earlier, extra + b',"duplicate":true'
-                self._metrics.duplicates.inc()
+                answers.append(render(earlier, cursor_member(cursor) + b',"duplicate":true'))
+                self._metrics.duplicates += 1
             else:
+                answers.append(render(result, cursor_member(cursor)))
+                entries.append(Entry(cursor, result))
                 stream.memory = stream.memory.merged(bytes(reply.update))
                 stream.activity.record(ticket.layout, reply, ticket.arrived, now)
-                fresh.append((ticket, reply))
-                entries.append(Entry(cursor, result))
-            self._close(stream, ticket, render(result, extra))
-        self._feeds.published(stream.name, entries)
-        self._count(fresh, now)
-
-    def _count(self, done: list[tuple[_Ticket, Reply]], now: float) -> None:
-        frames = cells = detections = 0
-        for ticket, reply in done:
-            frames += ticket.layout.frames
-            cells += ticket.layout.frames * ticket.layout.cells
-            detections += reply.detections
-            self._metrics.latency.observe(now - ticket.arrived)
-        self._metrics.frames.inc(frames)
-        self._metrics.cells.inc(cells)
-        self._metrics.detections.inc(detections)
+                self._metrics.record(ticket.layout, reply, now - ticket.arrived)
+        self._feeds.published(stream.name, entries)  # first, since someone may act on these
+        for (ticket, _), answer in zip(done, answers, strict=True):
+            self._close(stream, ticket, answer)
 
 
 def _job(

@@ -39,7 +39,7 @@ def describe(error: SeaspikeError, metrics: Metrics | None, id: Any = None) -> d
     """The problem details of an error, which is counted."""
     status, retry_after_s = PROBLEMS.get(error.code, PROBLEMS["bad_input"])
     if metrics:
-        metrics.errors.labels(error.code).inc()
+        metrics.errors[error.code] += 1
     problem = {
         "type": "about:blank",
         "title": HTTPStatus(status).phrase,

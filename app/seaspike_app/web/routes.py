@@ -11,7 +11,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from seaspike.errors import InputError, SeaspikeError
 from seaspike_app.service.assembly import Service
 from seaspike_app.service.messages import Message, Stamp
-from seaspike_app.service.streams import Answer, cursor_member
+from seaspike_app.service.streams import OnOutcome, Outcome, cursor_member
 from seaspike_app.web import bodies, parameters, schema
 from seaspike_app.web.guards import media_type
 from seaspike_app.web.parameters import Asked, FrameQuery, RecentQuery, ShapeQuery, StampQuery
@@ -51,7 +51,7 @@ def router(service: Service) -> APIRouter:
     async def answer(
         request: Request,
         parse_query: Callable[..., Asked],
-        submit: Callable[[Message], Awaitable[Answer]],
+        submit: Callable[[Message, OnOutcome], Awaitable[None]],
     ) -> Response:
         given = parameters.split_query(request.scope["query_string"])
         stated = {name: given.pop(name) for name in Stamp._fields if name in given}
@@ -59,14 +59,14 @@ def router(service: Service) -> APIRouter:
             asked = parse_query(*given.items())
             samples = await _read(request, asked, stated)
             stamp = parameters.parse_stamp(stated)
+            message = Message(*samples, asked.settings, asked.settings_json, stamp)
+            promised = asyncio.Queue[Outcome]()
             try:
                 async with asyncio.timeout(ADMISSION_WAIT_S):
-                    promised = await submit(
-                        Message(*samples, asked.settings, asked.settings_json, stamp)
-                    )
+                    await submit(message, promised.put_nowait)
             except TimeoutError:
                 raise ServiceError("overloaded", "too many frames are in flight") from None
-            outcome = await promised
+            outcome = await promised.get()
         except SeaspikeError as error:
             return respond(error, service.metrics, parameters.id_in(stated))
         if isinstance(outcome, bytes):

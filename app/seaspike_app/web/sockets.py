@@ -1,18 +1,22 @@
 """The WebSocket routes: frames in, and the feed out."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections import deque
+from collections.abc import Coroutine, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import orjson
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
+from seaspike.bell import Bell
 from seaspike.errors import InputError, SeaspikeError
 from seaspike_app.service.assembly import Service
 from seaspike_app.service.feeds import READ_COUNT, Subscription
 from seaspike_app.service.messages import Message, Stamp
-from seaspike_app.service.streams import Answer, cursor_member
+from seaspike_app.service.streams import Outcome, cursor_member
 from seaspike_app.web import bodies, parameters
 from seaspike_app.web.guards import SUBPROTOCOL
 from seaspike_app.web.parameters import Asked, FeedQuery
@@ -21,6 +25,7 @@ from seaspike_workers.jobs import PARTS, render
 from seaspike_workers.queues.interface import Entry
 
 UNSENT_ANSWERS = 256
+WRITE_BYTES = 1 << 16
 BATCH_RESULTS = 50
 BATCH_READ = 100_000  # all that there is, so that a display never falls behind
 
@@ -68,44 +73,66 @@ async def _until_one_ends(*halves: Coroutine[Any, Any, None]) -> None:
                 await task
 
 
+async def _send(socket: WebSocket, texts: Iterable[bytes]) -> None:
+    """Send in few writes, but none so large that a peer that has stalled would hold much."""
+    batch, size = [], 0
+    for text in texts:
+        batch.append(text)
+        size += len(text)
+        if size >= WRITE_BYTES:
+            await socket.send({"type": "websocket.send", "texts": batch})
+            batch, size = [], 0
+    if batch:
+        await socket.send({"type": "websocket.send", "texts": batch})
+
+
+@dataclass(slots=True)
+class _Owed:
+    id: str | int | None
+    outcome: Outcome | None = None
+
+
 class _Sender:
     """One connection's messages. While there is no room it reads none, which slows the sender."""
 
     def __init__(self, service: Service, stream: str, asked: Asked, socket: WebSocket) -> None:
         self._service, self._stream, self._asked, self._socket = service, stream, asked, socket
-        self._owed: asyncio.Queue[tuple[Any, Answer | SeaspikeError]]
-        self._owed = asyncio.Queue(UNSENT_ANSWERS)
-        self._header: dict[str, Any] | None = None
+        self._owed: deque[_Owed] = deque()
+        self._settled, self._written = Bell(), Bell()
 
     async def read(self) -> None:
+        header = None
         while (received := await self._socket.receive())["type"] == "websocket.receive":
-            header, self._header = self._header, None
             if (body := received.get("bytes")) is not None:
                 await self._submit(header or {}, body)
+                header = None
             else:
                 if header is not None:
                     orphan = InputError("a text message without i and q must precede a binary one")
-                    await self._owed.put((parameters.id_in(header), orphan))
-                await self._read_text(received["text"].encode())
+                    self._settle(self._owe(header), orphan)
+                header = await self._read_text(received["text"].encode())
             del received, body
+            while len(self._owed) >= UNSENT_ANSWERS:
+                await self._written
 
-    async def _read_text(self, text: bytes) -> None:
+    async def _read_text(self, text: bytes) -> dict[str, Any] | None:
+        """Submit a message that has samples, or return one that describes the next."""
         try:
             bodies.check_json(text)
             outlined = await bodies.off_loop(len(text), bodies.outline, text)
         except SeaspikeError as error:
-            return await self._owed.put((None, error))
+            self._settle(self._owe({}), error)
+            return None
         members = outlined.members
         if members.keys().isdisjoint("iq") and (not members or members.keys() & Stamp._fields):
-            self._header = members
-            return None
-        return await self._submit(members, outlined, len(text))
+            return members
+        await self._submit(members, outlined, len(text))
+        return None
 
     async def _submit(
         self, stated: dict[str, Any], body: bytes | bodies.Outline, text_size: int = 0
     ) -> None:
-        asked = self._asked
-        answer: Answer | SeaspikeError
+        asked, settle = self._asked, partial(self._settle, self._owe(stated))
         try:
             if isinstance(body, bodies.Outline):
                 samples = await bodies.off_loop(text_size, bodies.read_iq, body, asked)
@@ -113,18 +140,30 @@ class _Sender:
                 samples = bodies.read_raw(body, asked)
             stamp = parameters.parse_stamp(stated)
             message = Message(*samples, asked.settings, asked.settings_json, stamp)
-            answer = await self._service.streams.submit(self._stream, message)
+            await self._service.streams.submit(self._stream, message, settle)
         except SeaspikeError as error:
-            answer = error.with_traceback(None)  # which would hold on to the samples
-        await self._owed.put((parameters.id_in(stated), answer))
+            settle(error.with_traceback(None))  # which would hold on to the samples
+
+    def _owe(self, stated: dict[str, Any]) -> _Owed:
+        self._owed.append(owed := _Owed(parameters.id_in(stated)))
+        return owed
+
+    def _settle(self, owed: _Owed, outcome: Outcome) -> None:
+        owed.outcome = outcome
+        self._settled.ring()
+
+    def _answers(self) -> Iterator[bytes]:
+        while self._owed and (outcome := self._owed[0].outcome) is not None:
+            id = self._owed.popleft().id
+            if not isinstance(outcome, bytes):
+                outcome = orjson.dumps({"error": describe(outcome, self._service.metrics, id)})
+            yield outcome
 
     async def write(self) -> None:
         while True:
-            id, answer = await self._owed.get()
-            outcome = answer if isinstance(answer, SeaspikeError) else await answer
-            if not isinstance(outcome, bytes):
-                outcome = orjson.dumps({"error": describe(outcome, self._service.metrics, id)})
-            await self._socket.send_text(outcome.decode())
+            await self._settled
+            await _send(self._socket, self._answers())
+            self._written.ring()
 
 
 async def _listen(socket: WebSocket) -> None:
@@ -140,15 +179,15 @@ async def _relay(
     while True:
         gap, entries = await subscription.next(BATCH_READ if query.batch_ms else READ_COUNT)
         if gap:
-            service.metrics.gaps.inc()
-            await socket.send_text(orjson.dumps({"gap": gap.to_dict()}).decode())
+            service.metrics.feed_gaps += 1
+            await _send(socket, [orjson.dumps({"gap": gap.to_dict()})])
         if query.batch_ms and entries:
-            await socket.send_text(_batch(entries, parts).decode())
+            await _send(socket, [_batch(entries, parts)])
             await asyncio.sleep(query.batch_ms / 1000)
-            continue
-        for cursor, result in entries:
-            await socket.send_text(render(result, cursor_member(cursor), parts).decode())
-        await asyncio.sleep(0)  # a send to a ready socket does not give others a turn
+        else:
+            await _send(socket, (render(text, cursor_member(at), parts) for at, text in entries))
+            if len(entries) > 1:  # a send to a ready socket does not give others a turn
+                await asyncio.sleep(0)
 
 
 def _batch(entries: list[Entry], parts: list[int]) -> bytes:

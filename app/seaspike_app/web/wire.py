@@ -1,13 +1,13 @@
 """uvicorn's two protocols, each with one thing added."""
 
 import asyncio
-from typing import Any, cast
+from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets.protocol import State
 
 MAX_HEAD = 1 << 16
-GATHERED_BYTES = 1 << 16
 
 
 class BoundedHttp(HttpToolsProtocol):
@@ -42,42 +42,15 @@ class BoundedHttp(HttpToolsProtocol):
         super().on_body(body)
 
 
-class _Gathering:
-    """Stands in for a transport."""
+class BatchingWebSocket(WebSocketsSansIOProtocol):
+    """Lets a ``websocket.send`` event carry ``texts``: several messages, already encoded.
 
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport = transport
-        self._soon = asyncio.get_running_loop().call_soon
-        self._unsent = bytearray()
-
-    def __getattr__(self, name: str) -> Any:
-        setattr(self, name, getattr(self._transport, name))
-        return getattr(self, name)
-
-    def write(self, data: bytes) -> None:
-        if not self._unsent:
-            self._soon(self._flush)
-        self._unsent += data
-        if len(self._unsent) >= GATHERED_BYTES:  # so that a peer that has stalled is noticed
-            self._flush()
-
-    def _flush(self) -> None:
-        unsent, self._unsent = self._unsent, bytearray()
-        if unsent and not self._transport.is_closing():
-            self._transport.write(unsent)
-
-    def close(self) -> None:
-        self._flush()
-        self._transport.close()
-
-
-class GatheringWebSocket(WebSocketsSansIOProtocol):
-    """Writes once a turn of the event loop, not once a message.
-
-    A write is a system call and a TCP segment, and wakes the peer. For small results that is most
-    of what sending them costs.
+    They go in one write. A write is a system call and a TCP segment, and wakes the peer; for
+    small results that is most of what sending them costs.
     """
 
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        super().connection_made(transport)
-        self.transport = cast(asyncio.Transport, _Gathering(self.transport))
+    async def send(self, message: Any) -> None:
+        if self.conn.state is State.OPEN:
+            for text in message.get("texts", ()):
+                self.conn.send_text(text)
+        await super().send(message)

@@ -43,11 +43,8 @@ class JobSource(Protocol):
     def join(self) -> None:
         """Be counted as alive, until ``close``."""
 
-    def take(self) -> bytearray | None:
-        """The next parcel, or None after a short wait.
-
-        Writable, since numba would compile every kernel a second time for read-only samples.
-        """
+    def take(self) -> bytes | None:
+        """The next parcel, or None after a short wait."""
 
     def finish(self, reply: list[Bytes]) -> None:
         """Answer the parcel that was taken."""

@@ -57,12 +57,12 @@ class LocalSource:
     def join(self) -> None:
         self._queue.workers.add(self)
 
-    def take(self) -> bytearray | None:
+    def take(self) -> bytes | None:
         try:
             self._ticket, pieces = self._queue.parcels.get(timeout=0.2)
         except Empty:
             return None
-        return bytearray().join(pieces)
+        return b"".join(pieces)
 
     def finish(self, reply: list[Bytes]) -> None:
         answer = self._ticket, b"".join(reply)

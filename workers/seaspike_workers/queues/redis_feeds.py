@@ -1,5 +1,8 @@
 """Feeds on Redis: a capped stream each, whose entry ids are the cursors."""
 
+from functools import lru_cache
+from itertools import chain
+
 from seaspike_workers.queues.interface import (
     UNUSED_FEED_S,
     WAIT_S,
@@ -8,7 +11,9 @@ from seaspike_workers.queues.interface import (
     Keyed,
     Retention,
 )
-from seaspike_workers.queues.redis_link import PREFIX, SCRIPT, Command, Link
+from seaspike_workers.queues.redis_link import SCRIPT, Command, Link
+
+PREFIX = "seaspike:1:feed:"  # with the version of the feeds' format
 
 # KEYS: the results; their state; the number of each key; each result's size and key, oldest first.
 # A feed starts afresh if part of it was evicted, or if an earlier run of Redis saved it: its next
@@ -33,35 +38,41 @@ _APPEND = (
     SCRIPT
     + _OPEN
     + """
-local placed, kept = {}, redis.call('LLEN', ledger)
+local placed, kept, trimmed = {epoch}, 0, false
 for i = 5, #ARGV, 2 do
     local key, result = ARGV[i], ARGV[i + 1]
     if key == '' or redis.call('HSETNX', numbers, key, last + 1) == 1 then
         last, size = last + 1, size + #result
         redis.call('XADD', results, id(last), 'r', result)
         kept = redis.call('RPUSH', ledger, struct.pack('<I4', #result) .. key)
-        placed[#placed + 1] = last
+        placed[i - 3], placed[i - 2] = last, false
     else
         local number = tonumber(redis.call('HGET', numbers, key))
         local earlier = redis.call('XRANGE', results, id(number), id(number))[1]
-        placed[#placed + 1] = {number, earlier[2][2]}
+        placed[i - 3], placed[i - 2] = number, earlier[2][2]
     end
 end
-while kept > 1 and (kept > tonumber(ARGV[3]) or size > tonumber(ARGV[4])) do
+while kept > 1 and (kept > tonumber(ARGV[2]) or size > tonumber(ARGV[3])) do
     local oldest = redis.call('LPOP', ledger)
-    kept, size = kept - 1, size - struct.unpack('<I4', oldest)
+    kept, size, trimmed = kept - 1, size - struct.unpack('<I4', oldest), true
     if #oldest > 4 then redis.call('HDEL', numbers, string.sub(oldest, 5)) end
 end
-redis.call('XTRIM', results, 'MAXLEN', kept)
+if trimmed then redis.call('XTRIM', results, 'MAXLEN', kept) end
 redis.call('HSET', state, 'last', last, 'size', size)
-keep(ARGV[2])
-return {epoch, placed}
+keep(ARGV[4])
+return placed
 """
 )
 
 
-def _key(kind: str, stream: str) -> str:
-    return f"{PREFIX}feed:{kind}:{stream}"  # the name comes last, so none can pose as another
+@lru_cache(maxsize=1024)
+def _keys(stream: str) -> tuple[str, ...]:
+    """The name comes last, so none can pose as another."""
+    return tuple(f"{PREFIX}{kind}:{stream}" for kind in ("results", "state", "numbers", "ledger"))
+
+
+def _script(script: str, stream: str, link: Link) -> Command:
+    return "EVAL", script, 4, *_keys(stream), link.run_id
 
 
 def _cursor(entry_id: bytes) -> Cursor:
@@ -74,14 +85,10 @@ class RedisFeeds:
         self._url = url
         self._writes, self._reads = Link(url), Link(url)
 
-    def _script(self, script: str, stream: str, link: Link) -> Command:
-        keys = [_key(kind, stream) for kind in ("results", "state", "numbers", "ledger")]
-        return ["EVAL", script, len(keys), *keys, link.run_id]
-
     async def head(self, stream: str, idle_s: int) -> Cursor:
         await self._reads.open()
-        script = self._script(_HEAD, stream, self._reads)
-        (head,) = await self._reads.call([*script, idle_s, UNUSED_FEED_S])
+        script = _script(_HEAD, stream, self._reads)
+        (head,) = await self._reads.call((*script, idle_s, UNUSED_FEED_S))
         return _cursor(head)
 
     async def append(
@@ -89,28 +96,19 @@ class RedisFeeds:
     ) -> list[list[tuple[Cursor, bytes | None]]]:
         await self._writes.open()
         commands = [
-            [
-                *self._script(_APPEND, stream, self._writes),
-                *(keep.idle_s, keep.results, keep.size),
-                *(word for keyed in batch for word in keyed),
-            ]
+            (*_script(_APPEND, stream, self._writes), *keep, *chain.from_iterable(batch))
             for stream, batch in batches.items()
         ]
-        replies = await self._writes.call(*commands)
-        return [
-            [
-                (Cursor(int(epoch), at), None)
-                if isinstance(at, int)
-                else (Cursor(int(epoch), at[0]), at[1])
-                for at in placed
-            ]
-            for epoch, placed in replies
-        ]
+        places = []
+        for epoch, *placed in await self._writes.call(*commands):
+            pairs = zip(placed[::2], placed[1::2], strict=True)
+            places.append([(Cursor(int(epoch), number), earlier) for number, earlier in pairs])
+        return places
 
     async def read(self, stream: str, after: Cursor, count: int, wait: bool = False) -> list[Entry]:
         block = ("BLOCK", WAIT_S * 1000) if wait else ()
-        source = "STREAMS", _key("results", stream), str(after)
-        (found,) = await self._reads.call(["XREAD", "COUNT", count, *block, *source])
+        source = "STREAMS", _keys(stream)[0], str(after)
+        (found,) = await self._reads.call(("XREAD", "COUNT", count, *block, *source))
         entries = [Entry(_cursor(at), fields[1]) for at, fields in found[0][1]] if found else []
         return [entry for entry in entries if entry.cursor.epoch == after.epoch]
 

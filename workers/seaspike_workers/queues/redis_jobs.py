@@ -4,25 +4,29 @@ A worker holds a lease, which a thread renews however long a job takes. A parcel
 only when its holder's lease has lapsed. Leases run on Redis's clock, so hosts need not agree.
 """
 
+import asyncio
 import secrets
 import socket
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from threading import Event, Thread
+from typing import Any
 
 from seaspike_workers.errors import QueueError
-from seaspike_workers.jobs import Bytes
+from seaspike_workers.jobs import VERSION, Bytes
 from seaspike_workers.queues.interface import WAIT_S, Census
 from seaspike_workers.queues.redis_link import (
     CONNECT_S,
-    PREFIX,
     SCRIPT,
     TIMEOUT_S,
     BlockingLink,
     Command,
     Link,
+    checked,
 )
 
+PREFIX = f"seaspike:{VERSION}:"  # releases whose jobs differ never take each other's
 JOBS, LEASES, EPOCH, NOTES = (PREFIX + name for name in ("jobs", "leases", "epoch", "notes"))
 GROUP = "workers"
 LEASE_MS = 2500
@@ -33,6 +37,7 @@ TAKE_MS = 500
 REPLIES_KEPT_S = 60
 NOTE_KEPT_MS = 5000
 SLOWEST_BYTES_PER_S = 1e6
+READS_AHEAD = 16  # asked for in one write; each is a wait for replies
 _TICKET_BYTES = 8
 
 _NOW = (
@@ -110,19 +115,31 @@ class RedisQueue:
         self._out, self._in, self._upkeep = Link(url), Link(url), Link(url)
         self._replies = f"{PREFIX}replies:{_unique_name()}"
         self._entries: dict[int, bytes | None] = {}  # the stream ids of unanswered tickets
+        self._reads: deque[asyncio.Future[Any]] = deque()
 
     async def send(self, parcels: Sequence[tuple[int, list[Bytes]]]) -> None:
-        to = "XADD", JOBS, "*", "to", self._replies
-        commands = [(*to, "ticket", t.to_bytes(_TICKET_BYTES), "parcel", p) for t, p in parcels]
-        size = sum(sum(map(len, pieces)) for _, pieces in parcels)
-        self._entries |= {ticket: None for ticket, _ in parcels}
+        commands: list[Command] = []
+        size = 0
+        for ticket, pieces in parcels:
+            to = "to", self._replies, "ticket", ticket.to_bytes(_TICKET_BYTES)
+            commands.append(("XADD", JOBS, "*", *to, "parcel", pieces))
+            size += sum(map(len, pieces))
+            self._entries[ticket] = None
         entries = await self._out.call(*commands, timeout_s=TIMEOUT_S + size / SLOWEST_BYTES_PER_S)
         for (ticket, _), entry in zip(parcels, entries, strict=True):
             if ticket in self._entries:  # the reply can overtake the receipt
                 self._entries[ticket] = entry
 
     async def receive(self) -> list[tuple[int, Bytes]]:
-        (popped,) = await self._in.call(["BLMPOP", WAIT_S, 1, self._replies, "LEFT", "COUNT", 64])
+        if not self._reads:
+            read = "BLMPOP", WAIT_S, 1, self._replies, "LEFT", "COUNT", 64
+            self._reads += (await self._in.open()).ask([read] * READS_AHEAD, TIMEOUT_S)
+        try:
+            popped = checked(await self._reads.popleft())
+        except QueueError:
+            self._reads.clear()
+            await self._in.close()
+            raise
         replies: list[tuple[int, Bytes]] = []
         for reply in popped[1] if popped else ():
             ticket = int.from_bytes(reply[:_TICKET_BYTES])
@@ -132,16 +149,16 @@ class RedisQueue:
 
     async def withdraw(self) -> None:
         if entries := [entry for entry in self._entries.values() if entry]:
-            await self._out.call(["XDEL", JOBS, *entries])
+            await self._out.call(("XDEL", JOBS, *entries))
         self._entries.clear()
 
     async def census(self) -> Census:
-        script: Command = ["EVAL", _CENSUS, 3, JOBS, LEASES, EPOCH, GROUP, secrets.token_hex(8)]
+        script = "EVAL", _CENSUS, 3, JOBS, LEASES, EPOCH, GROUP, secrets.token_hex(8)
         ((epoch, workers),) = await self._upkeep.call(script, timeout_s=CONNECT_S)
         return Census(self._upkeep.run_id + epoch, workers)
 
     async def swap_notes(self, note: bytes) -> list[bytes]:
-        script: Command = ["EVAL", _SWAP_NOTES, 1, NOTES, self._replies, note, NOTE_KEPT_MS]
+        script = "EVAL", _SWAP_NOTES, 1, NOTES, self._replies, note, NOTE_KEPT_MS
         return list((await self._upkeep.call(script))[0])
 
     async def close(self) -> None:
@@ -161,13 +178,13 @@ class RedisSource:
     def join(self) -> None:
         # A new name each time: a parcel lost with the last connection lapses with the old one.
         self._name = _unique_name()
-        self._link.call(["EVAL", _JOIN, 2, JOBS, EPOCH, GROUP], self._lease(LEASE_MS))
+        self._link.call(("EVAL", _JOIN, 2, JOBS, EPOCH, GROUP), self._lease(LEASE_MS))
         self._left.clear()
         self._renewer = Thread(target=self._renew, name="lease", daemon=True)
         self._renewer.start()
 
     def _lease(self, lasts_ms: int) -> Command:
-        return ["EVAL", _RENEW, 1, LEASES, self._name, lasts_ms]
+        return "EVAL", _RENEW, 1, LEASES, self._name, lasts_ms
 
     def _renew(self) -> None:
         link = BlockingLink(self._url, timeout_s=2)
@@ -178,20 +195,20 @@ class RedisSource:
             link.call(self._lease(-1))
         link.close()
 
-    def take(self) -> bytearray | None:
+    def take(self) -> bytes | None:
         unsent, self._unsent = self._unsent, []
         read = "XREADGROUP", "GROUP", GROUP, self._name, "COUNT", 1, "BLOCK", TAKE_MS
-        taken = self._link.call(*unsent, (*read, "STREAMS", JOBS, ">"))[-1]
+        taken = self._link.call(*unsent, (*read, "STREAMS", JOBS, ">"))
         if not taken:
             return None
         entry, (_, reply_to, _, ticket, _, parcel) = taken[0][1][0]
         self._held = entry, reply_to, ticket
-        return bytearray(parcel)
+        return bytes(parcel)
 
     def finish(self, reply: list[Bytes]) -> None:
         """The reply leaves in the same write as the next request for work."""
         entry, reply_to, ticket = self._held
-        self._unsent = [["EVAL", _FINISH, 2, JOBS, reply_to, entry, [ticket, *reply]]]
+        self._unsent = [("EVAL", _FINISH, 2, JOBS, reply_to, entry, b"".join([ticket, *reply]))]
 
     def close(self) -> None:
         unsent, self._unsent = self._unsent, []

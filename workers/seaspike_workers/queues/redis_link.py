@@ -7,8 +7,7 @@ repeat a job, and the rest costs more than detecting in a frame, so we use its c
 import asyncio
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import hiredis
@@ -17,17 +16,20 @@ import redis.asyncio
 
 from seaspike.errors import SettingError
 from seaspike_workers.errors import QueueError
-from seaspike_workers.jobs import VERSION, Bytes
+from seaspike_workers.jobs import Bytes
 
-PREFIX = f"seaspike:{VERSION}:"  # releases whose formats differ never see each other's keys
 TIMEOUT_S = 10.0
 CONNECT_S = 4.0
 # Begins each script. A full Redis refuses new parcels, but must finish those that it has.
 SCRIPT = "#!lua flags=allow-oom\n"
 
-Command = Sequence[str | int | Bytes | list[Bytes]]  # a list is one argument, in pieces
+Command = tuple[str | int | bytes | list[Bytes], ...]  # a list is the last argument, in pieces
 _TOO_SLOW = "Redis did not answer in time"
-_OPTIONS = {"protocol": 2, "socket_connect_timeout": 2, "socket_read_size": 1 << 18}
+_OPTIONS = {"protocol": 2, "socket_connect_timeout": 2}
+_WATCH_S = 0.5
+_EMPTY_ARGUMENT = b"$0\r\n\r\n"
+_READ_BYTES = 1 << 18
+_pack: Callable[[Command], bytes] = hiredis.pack_command  # type: ignore[assignment]
 
 
 def _connection(pool: Any, url: str, timeout_s: float | None) -> Any:
@@ -41,71 +43,84 @@ def _connection(pool: Any, url: str, timeout_s: float | None) -> Any:
 
 
 def _encode(commands: Sequence[Command]) -> list[Bytes]:
-    """Commands in Redis's protocol. Unlike redis-py's packer, this copies no samples."""
+    """Commands in Redis's protocol, with no copy made of an argument that is in pieces."""
     out: list[Bytes] = []
     for command in commands:
-        out.append(b"*%d\r\n" % len(command))
-        for word in command:
-            if isinstance(word, list):
-                out += b"$%d\r\n" % sum(map(len, word)), *word, b"\r\n"
-            else:
-                text = str(word).encode() if isinstance(word, str | int) else word
-                out.append(b"$%d\r\n%b\r\n" % (len(text), bytes(text)))
+        if isinstance(pieces := command[-1], list):
+            head = _pack((*command[:-1], b"")).removesuffix(_EMPTY_ARGUMENT)
+            out += b"%b$%d\r\n" % (head, sum(map(len, pieces))), *pieces, b"\r\n"
+        else:
+            out.append(_pack(command))
     return out
 
 
-@contextmanager
-def _translated() -> Iterator[None]:
-    try:
-        yield
-    except redis.AuthenticationError:
-        raise QueueError("Redis refused the user name or password") from None
-    except (redis.TimeoutError, TimeoutError):
-        raise QueueError(_TOO_SLOW) from None
-    except (redis.ConnectionError, OSError) as error:
-        raise QueueError(f"Redis is unreachable: {error}") from None
-    except redis.RedisError as error:
-        raise QueueError(f"Redis refused a command: {error}") from None
+def _translate(error: Exception) -> QueueError:
+    if isinstance(error, redis.AuthenticationError):
+        return QueueError("Redis refused the user name or password")
+    if isinstance(error, redis.TimeoutError | TimeoutError):
+        return QueueError(_TOO_SLOW)
+    if isinstance(error, redis.ConnectionError | OSError):
+        return QueueError(f"Redis is unreachable: {error}")
+    return QueueError(f"Redis refused a command: {error}")
+
+
+_FAILURES = redis.RedisError, hiredis.HiredisError, OSError
+
+
+def checked(reply: Any) -> Any:
+    """A reply, unless it is an error."""
+    if isinstance(reply, Exception):
+        raise reply if isinstance(reply, QueueError) else _translate(reply)
+    return reply
 
 
 class _Exchange(asyncio.Protocol):
-    """An open connection. Replies come in the order of the calls, so any number may be waiting."""
+    """An open connection. Replies come in the order of the commands, so any number may wait.
+
+    One timer serves them all: it ends the connection if the next reply takes too long.
+    """
 
     def __init__(self, transport: asyncio.Transport) -> None:
         self.transport, self._reader = transport, hiredis.Reader()
         self._loop = asyncio.get_running_loop()
-        self._calls: deque[tuple[int, asyncio.Future[list[Any]], asyncio.TimerHandle]] = deque()
-        self._replies: list[Any] = []
+        self._owed: deque[tuple[asyncio.Future[Any], float]] = deque()  # each with its timeout
+        self._since = 0.0
+        self._timer = self._loop.call_later(_WATCH_S, self._watch)
         transport.set_protocol(self)
 
-    def call(self, commands: Sequence[Command], timeout_s: float) -> asyncio.Future[list[Any]]:
+    def ask(self, commands: Sequence[Command], timeout_s: float) -> list[asyncio.Future[Any]]:
+        if not self._owed:
+            self._since = self._loop.time()
+        replies = []
+        for _ in commands:
+            replies.append(reply := self._loop.create_future())
+            self._owed.append((reply, timeout_s))
         self.transport.writelines(_encode(commands))
-        answered = self._loop.create_future()
-        timer = self._loop.call_later(timeout_s, self.end, _TOO_SLOW)
-        self._calls.append((len(commands), answered, timer))
-        return answered
+        return replies
 
     def data_received(self, data: bytes) -> None:
         self._reader.feed(data)
-        while self._calls and (reply := self._reader.gets()) is not False:
-            self._replies.append(reply)
-            if len(self._replies) == self._calls[0][0]:
-                replies, self._replies = self._replies, []
-                self._answer(replies)
+        while self._owed and (reply := self._reader.gets()) is not False:
+            self._answer(reply)
 
-    def _answer(self, replies: list[Any]) -> None:
-        _, answered, timer = self._calls.popleft()
-        timer.cancel()
-        if not answered.cancelled():
-            answered.set_result(replies)
+    def _answer(self, reply: Any) -> None:
+        owed, self._since = self._owed.popleft()[0], self._loop.time()
+        if not owed.cancelled():
+            owed.set_result(reply)
+
+    def _watch(self) -> None:
+        self._timer = self._loop.call_later(_WATCH_S, self._watch)
+        if self._owed and self._loop.time() - self._since > self._owed[0][1]:
+            self.end(_TOO_SLOW)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.end("Redis is unreachable: it closed the connection")
 
     def end(self, reason: str) -> None:
+        self._timer.cancel()
         self.transport.abort()
-        while self._calls:
-            self._answer([QueueError(reason)])
+        while self._owed:
+            self._answer(QueueError(reason))
 
 
 class Link:
@@ -122,12 +137,14 @@ class Link:
         """Connect, unless connected."""
         if self._exchange and not self._exchange.transport.is_closing():
             return self._exchange
-        with _translated():
+        try:
             async with asyncio.timeout(CONNECT_S), self._opening:
                 if not self._exchange or self._exchange.transport.is_closing():
                     await self.close()
                     self._exchange = await self._connect()
                 return self._exchange
+        except _FAILURES as error:
+            raise _translate(error) from None
 
     async def _connect(self) -> _Exchange:
         await self._connection.send_command("INFO", "server")
@@ -139,12 +156,9 @@ class Link:
 
     async def call(self, *commands: Command, timeout_s: float = TIMEOUT_S) -> list[Any]:
         """Send commands in one write, and wait for their replies."""
-        replies = await (await self.open()).call(commands, timeout_s)
-        for reply in replies:
-            if isinstance(reply, hiredis.ReplyError):
-                raise QueueError(f"Redis refused a command: {reply}")
-            if isinstance(reply, QueueError):
-                raise reply
+        replies = []
+        for reply in (await self.open()).ask(commands, timeout_s):
+            replies.append(checked(await reply))
         return replies
 
     async def close(self) -> None:
@@ -159,16 +173,26 @@ class BlockingLink:
 
     def __init__(self, url: str, timeout_s: float = TIMEOUT_S) -> None:
         self._connection = _connection(redis.ConnectionPool, url, timeout_s)
+        self._reader, self._buffer = hiredis.Reader(), bytearray(_READ_BYTES)
 
-    def call(self, *commands: Command) -> list[Any]:
-        """Send commands in one write, and read their replies. Any failure closes the link."""
-        with _translated():
-            try:
-                self._connection.send_packed_command([b"".join(_encode(commands))], False)
-                return [self._connection.read_response() for _ in commands]
-            except BaseException:
-                self.close()
-                raise
+    def call(self, *commands: Command) -> Any:
+        """Send commands in one write, and return the last reply. Any failure closes the link."""
+        try:
+            if self._connection._sock is None:
+                self._connection.connect()
+            socket = self._connection._sock
+            socket.sendall(b"".join(_encode(commands)))
+            for _ in commands:
+                while (reply := self._reader.gets()) is False:
+                    if not (size := socket.recv_into(self._buffer)):
+                        raise ConnectionResetError("it closed the connection")
+                    self._reader.feed(self._buffer, 0, size)  # type: ignore[arg-type]
+                checked(reply)
+        except BaseException as error:
+            self.close()
+            raise _translate(error) if isinstance(error, _FAILURES) else error from None
+        return reply
 
     def close(self) -> None:
         self._connection.disconnect()
+        self._reader = hiredis.Reader()
