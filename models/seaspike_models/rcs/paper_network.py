@@ -1,6 +1,5 @@
 """The network of Coşkun and Bilicz, trained as they describe."""
 
-import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +10,7 @@ from torch.nn.functional import cross_entropy
 
 from seaspike.rcs.features import as_shares
 from seaspike.rcs.plates import BENCHMARK_SHAPES
+from seaspike_models.fitting import fit
 
 HALVING_EPOCHS, PATIENCE = 50, 10
 # The paper gives none of these.
@@ -65,24 +65,24 @@ def fit_paper_network(
     torch.manual_seed(seed)
     shares = torch.stack([torch.from_numpy(as_shares(counts)[0]) for counts in versions])
     order, held = torch.randperm(len(labels)), round(VALIDATION_SHARE * len(labels))
-    validation, (inputs, truth) = (
+    validation, training = (
         (shares[:, rows].flatten(0, 1), torch.from_numpy(labels)[rows].repeat(len(versions)))
         for rows in (order[:held], order[held:])
     )
-    network = PaperNetwork(design, inputs)
+    network = PaperNetwork(design, training[0])
     kind, learning_rate = OPTIMISERS[design.optimiser]
-    optimiser = kind(network.parameters(), learning_rate, fused=True)
-    schedule = torch.optim.lr_scheduler.StepLR(optimiser, HALVING_EPOCHS, gamma=0.5)
-    best_loss, best_epoch, best = np.inf, 0, copy.deepcopy(network)
-    for epoch in range(epochs):
-        for rows in torch.split(torch.randperm(len(truth)), BATCH):
-            optimiser.zero_grad()
-            torch.autograd.backward(cross_entropy(network(inputs[rows]), truth[rows]))
-            optimiser.step()
-        schedule.step()
-        loss = cross_entropy(network(validation[0]), validation[1]).item()
-        if loss < best_loss:
-            best_loss, best_epoch, best = loss, epoch, copy.deepcopy(network)
-        elif epoch - best_epoch >= PATIENCE:
-            break
-    return best.eval()
+    fit(
+        network,
+        cross_entropy,
+        training,
+        epochs=epochs,
+        seed=None,
+        batch_size=BATCH,
+        batching=torch.split,
+        learning_rate=learning_rate,
+        optimiser_kind=kind,
+        schedule=lambda done: 0.5 ** (round(done * epochs, 6) // HALVING_EPOCHS),
+        validation=validation,
+        patience=PATIENCE,
+    )
+    return network
