@@ -6,7 +6,6 @@ from pathlib import Path
 from seaspike.errors import InputError
 from seaspike.files.arrays import Array
 from seaspike.files.faults import reading
-from seaspike.files.kinds import kind_of
 
 CONTAINERS = {  # each kind's module and function
     "NumPy": ("npy", "npy_arrays"),
@@ -18,13 +17,11 @@ CONTAINERS = {  # each kind's module and function
 }
 
 
-def list_arrays(path: Path) -> list[Array]:
-    """The arrays of numbers in a NumPy, MATLAB, HDF5 or netCDF file.
+def list_arrays(path: Path, kind: str) -> list[Array]:
+    """The arrays of numbers in a NumPy, MATLAB, HDF5 or netCDF file, of the kind given.
 
     Choose with ``arrays.find`` or ``arrays.only``, and load inside ``faults.reading``.
     """
-    with reading("container"):
-        kind = kind_of(path)
     if kind not in CONTAINERS:
         raise InputError(f"the file holds {kind}, not named arrays")
     module, function = CONTAINERS[kind]

@@ -66,8 +66,8 @@ def _read_file(path: Path, options: FileOptions) -> Recording:
             from seaspike.files.netcdf import read_netcdf
 
             return read_netcdf(path, options)
+        arrays = list_arrays(path, kind)
         kind = "NumPy" if kind == "zip" else kind
-        arrays = list_arrays(path)
         options.allow(kind, *axes.OPTIONS)
         return axes.arrange(kind, choose_samples(arrays, options.variable), options)
 

@@ -37,10 +37,11 @@ class Measurements:
 
 def read_measurements(source: Path | bytes, options: Reading) -> Measurements:
     """Read a file, or text's bytes. Units come from its names or the option, never its values."""
-    with reading("input"):
-        is_text = isinstance(source, bytes) or kind_of(source) == "text"
-    if not is_text and isinstance(source, Path):
-        return _from_arrays(list_arrays(source), options)
+    if isinstance(source, Path):
+        with reading("input"):
+            kind = kind_of(source)
+        if kind != "text":
+            return _from_arrays(list_arrays(source, kind), options)
     if options.variable is not None:
         raise SettingError("variable does not apply to text; choose by column")
     return _from_table(read_table(source, decimal=options.decimal), "", options)
