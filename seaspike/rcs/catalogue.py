@@ -1,33 +1,28 @@
-"""Finding a model: a shipped one by its name, or a user's by its file."""
+"""Finding a model: a shipped one by its name, or a user's by its file.
+
+numba and onnxruntime load only when a model needs them, so a service that lists the shipped
+models and is never asked to classify does not hold them.
+"""
 
 import os
-from functools import cache, lru_cache
+from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from seaspike import networks
 from seaspike.errors import SettingError
 from seaspike.files.faults import reading
-from seaspike.rcs.features import MOST_OBSERVATIONS, RANGE_SPAN_M, as_shares, features
 from seaspike.rcs.histograms import PAPER_BINS
-from seaspike.rcs.learned import Learned, is_archive
-from seaspike.rcs.model import Model, Predict, softmax
-from seaspike.rcs.neighbours import Neighbours
+from seaspike.rcs.model import MOST_OBSERVATIONS, RANGE_SPAN_M, Model
 from seaspike.rcs.plates import BENCHMARK_SHAPES
 
 ModelChoice = Model | str | os.PathLike[str] | None
 
 
-@cache
-def _knn() -> Neighbours:
-    with np.load(networks.WEIGHTS / "rcs_knn.npz") as references:
-        return Neighbours(as_shares(references["counts"])[0], references["label"])
+def _of_plates(name: str, description: str, span: tuple[float, float] | None = None) -> Model:
+    def predict(*histograms: Any) -> Any:
+        return getattr(import_module("seaspike.rcs.shipped"), name)(*histograms)
 
-
-def _of_plates(
-    name: str, description: str, predict: Predict, span: tuple[float, float] | None = None
-) -> Model:
     return Model(name, description, BENCHMARK_SHAPES, PAPER_BINS, MOST_OBSERVATIONS, predict, span)
 
 
@@ -38,19 +33,13 @@ SHIPPED = {
             "default",
             "Six flat plates at 24 GHz. Copes with noise, few observations, calibration error "
             "and misalignment.",
-            lambda *histograms: softmax(networks.shipped("rcs_default")(features(*histograms))),
             RANGE_SPAN_M,
         ),
         _of_plates(
             "knn",
             "The paper's KNN, on the same plates, clean. Its probabilities are shares of a vote.",
-            lambda shares, *_: _knn()(shares),
         ),
-        _of_plates(
-            "ann",
-            "The paper's 5 x 30 network, on the same plates, clean.",
-            lambda shares, *_: softmax(networks.shipped("rcs_ann")(shares)),
-        ),
+        _of_plates("ann", "The paper's 5 x 30 network, on the same plates, clean."),
     )
 }
 
@@ -73,11 +62,15 @@ def load_model(choice: ModelChoice = None) -> Model:
 @lru_cache(maxsize=16)
 def _from_file(path: Path, stamp: tuple[int, int, int]) -> Model:
     """The stamp makes a file that has changed a new entry of the cache."""
+    from seaspike.rcs.learned import Learned
+
     return Learned.load(path).model(path.stem)
 
 
 def load_folder(folder: Path) -> dict[str, Model]:
     """Every model in a folder, by its file's name without the ending. Notes are passed over."""
+    from seaspike.rcs.learned import is_archive
+
     with reading("model"):
         files = [p for p in sorted(folder.iterdir()) if p.is_file() and not p.name.startswith(".")]
         files = [path for path in files if path.suffix == ".npz" or is_archive(path)]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaspike.compiled import kernel
+from seaspike.rcs.model import MOST_OBSERVATIONS, RANGE_SPAN_M
 
 _LEVELS = np.array(
     [4, 15, 40, 80, 140, 200, 270, 340, 420, 500, 580, 660, 730, 800, 860, 910, 950, 975, 990, 998]
@@ -15,10 +16,6 @@ _LEVELS = np.array(
 _MEDIAN, _HIGH, _TOP = 9, 16, 18  # places in _LEVELS
 _ALIGNED_BINS, _BINS_ABOVE_TOP = 48, 5
 _KNOTS = 16
-
-MOST_OBSERVATIONS = 1000
-"""A histogram of more observations is trusted no further than one of this many."""
-RANGE_SPAN_M = (10.0, 100.0)
 
 
 def share_count(bins: int) -> int:

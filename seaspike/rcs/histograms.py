@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seaspike.compiled import kernel
 from seaspike.errors import SettingError
 
 
@@ -32,20 +31,10 @@ class Bins:
 
     def histograms(self, rcs_dbsm: NDArray[np.floating[Any]]) -> NDArray[np.int32]:
         """Count each row's observations, none NaN. Those outside the span go in the end bins."""
+        from seaspike.rcs.counting import count_rows
+
         span = float(self.low_dbsm), float(self.high_dbsm)
-        return _count(np.ascontiguousarray(rcs_dbsm), *span, self.count)
+        return count_rows(np.ascontiguousarray(rcs_dbsm), *span, self.count)
 
 
 PAPER_BINS = Bins(-60.0, 40.0)
-
-
-@kernel
-def _count(
-    rcs_dbsm: NDArray[np.floating[Any]], low: float, high: float, count: int
-) -> NDArray[np.int32]:
-    counts = np.zeros((len(rcs_dbsm), count), np.int32)
-    bins_per_db = count / (high - low)
-    for row in range(len(rcs_dbsm)):
-        for value in rcs_dbsm[row]:
-            counts[row, int(min(max((value - low) * bins_per_db, 0.0), count - 1.0))] += 1
-    return counts

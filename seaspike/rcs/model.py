@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 
 from seaspike.rcs.histograms import Bins
 
+MOST_OBSERVATIONS = 1000
+"""A histogram of more observations is trusted no further than one of this many."""
+RANGE_SPAN_M = (10.0, 100.0)
+
 Predict = Callable[
     [NDArray[np.float32], NDArray[np.float64], NDArray[np.float64]], NDArray[np.floating[Any]]
 ]

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import httpx
 import numpy as np
 import pytest
@@ -80,3 +83,13 @@ def test_bad_requests_name_their_cause(service, cause):
     reply = service.post("/classify", **REFUSED[cause])
     assert reply.is_client_error
     assert cause in reply.json()["detail"]
+
+
+def test_the_api_lists_the_shipped_models_without_loading_what_runs_them():
+    program = (
+        "import sys, seaspike_app.server, seaspike_app.rcs_routes as routes\n"
+        "[model.to_dict() for model in routes._Classifier(None).models.values()]\n"
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"numba", "onnxruntime"} & set(loaded)

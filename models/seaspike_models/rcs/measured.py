@@ -10,12 +10,12 @@ from scipy.optimize import minimize_scalar
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from seaspike.rcs.features import MOST_OBSERVATIONS, as_shares, features, standardisation
+from seaspike.rcs.features import as_shares, features, standardisation
 from seaspike.rcs.files import windows
 from seaspike.rcs.histograms import Bins
 from seaspike.rcs.learned import Learned
 from seaspike.rcs.measurements import ZERO_DBSM
-from seaspike.rcs.model import softmax
+from seaspike.rcs.model import MOST_OBSERVATIONS, softmax
 from seaspike.rcs.neighbours import Neighbours
 from seaspike.rcs.options import Lesson
 from seaspike_models.rcs.series import Group, choose_window, folds, read_classes
