@@ -1,12 +1,15 @@
 """The parts of a text file: its title, its header, its rows, and the lines to pass over."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice
 
 from seaspike.files.spelling import is_number, split
 
 _COMMENT = ("#", "%", "//", "!", "```")
 _FILLER = ' \t,;|"'
+# A line that starts with none of these bytes, and is not empty, is a row.
+DOUBTFUL_STARTS = frozenset("".join([*_COMMENT, _FILLER]).encode())
 _MISSING = {"", "na", "n/a", "null", "none", "-"}
 _SHEET_ERROR = re.compile(r"#N/[AV]\b|#[A-Z]+(/0)?[!?]|#{3,}(?=\"?[,;\t]\"?-?\d)")
 _TOTAL = re.compile(r"[\s,;|\"]*(totals?|sum|mean|average)\b", re.IGNORECASE)
@@ -32,13 +35,13 @@ def is_missing(field: str) -> bool:
     return field.lower() in _MISSING or bool(_SHEET_ERROR.fullmatch(field))
 
 
-def sample_of(lines: list[str]) -> list[str]:
+def sample_of(lines: Sequence[str]) -> list[str]:
     """The first rows, then rows from all through the file."""
     longest = max(map(len, lines[len(lines) // 2 :][:3]), default=0)
     count = max(5, min(_SAMPLE_LINES, _SAMPLE_CHARACTERS // (longest + 1)))
-    head = list(islice((at for at, line in enumerate(lines) if is_row(line)), count))
-    spread = range(head[-1] + 1, len(lines), len(lines) // (2 * count) | 1) if head else ()
-    return [lines[at] for at in (*head, *spread) if is_row(lines[at])]
+    head = dict(islice(((at, line) for at, line in enumerate(lines) if is_row(line)), count))
+    spread = range(max(head) + 1, len(lines), len(lines) // (2 * count) | 1) if head else ()
+    return [*head.values(), *filter(is_row, (lines[at] for at in spread))]
 
 
 def trimmed(row: list[str]) -> list[str]:
@@ -54,7 +57,7 @@ def pattern_of(row: list[str]) -> tuple[bool, ...]:
     return tuple(map(is_number, trimmed(row)))
 
 
-def first_row(lines: list[str], separator: str | None, pattern: tuple[bool, ...]) -> int:
+def first_row(lines: Sequence[str], separator: str | None, pattern: tuple[bool, ...]) -> int:
     """Where the rows start. Damaged ones count, so that they are refused and not taken as title."""
     above: list[tuple[int, list[str]]] = []
     for start, sound in enumerate(split(lines, separator)):
@@ -95,7 +98,7 @@ def _resembles(row: list[str], sound: list[str], spaced: bool) -> bool:
     return any(alike)
 
 
-def last_row(lines: list[str]) -> int:
+def last_row(lines: Sequence[str]) -> int:
     """Where the rows end: before a spreadsheet's closing totals."""
     end = len(lines)
     while end and (not is_row(lines[end - 1]) or _TOTAL.match(lines[end - 1])):
@@ -103,7 +106,9 @@ def last_row(lines: list[str]) -> int:
     return end
 
 
-def header_of(lines: list[str], separator: str | None, width: int) -> tuple[list[str], list[str]]:
+def header_of(
+    lines: Sequence[str], separator: str | None, width: int
+) -> tuple[list[str], list[str]]:
     """Divide the lines above the rows into the columns' names and the title."""
     lines = [line for line in lines if line.strip(_FILLER + "-=_#%")]
     plain = [at for at, line in enumerate(lines) if is_row(line)]

@@ -3,12 +3,14 @@
 import csv
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from seaspike.errors import InputError
 
+_ONES = str.maketrans("23456789", "1" * 8)
 _LEADING_ZERO = re.compile(r",0\d")
 _SPACED = re.compile(r"[-+]?[1-9]\d{0,2}([ '\u2019]\d{3})+([.,]\d*)?")  # thousands, as in 1 234
 _WORD = re.compile(r'"[^"]*"|\S+(?:\s+[(\[](?![-+\d])[^)\]]*[)\]])?')  # keeps "I (V)" together
@@ -74,19 +76,20 @@ def split(lines: Iterable[str], separator: str | None) -> Iterator[list[str]]:
 def find_separator(sample: Sequence[str], decimal: str | None) -> str | None:
     """The separator that most of a sample of lines use between their numbers."""
 
-    def numeric(separator: str | None) -> list[str]:
+    @cache
+    def numeric(separator: str | None) -> list[tuple[str, int]]:
+        """The lines that hold a number, each with its count of fields."""
         rows = zip(sample, split(sample, separator), strict=True)
-        return [line for line, row in rows if any(map(is_number, row))]
+        return [(line, len(row)) for line, row in rows if any(map(is_number, row))]
 
     def divides(separator: str) -> bool:
         if not any(separator in line for line in sample):
             return False
-        divided = sum(len(row) > 1 for row in split(numeric(separator), separator))
-        return divided > 0 and 2 * divided >= len(spaced)
+        divided = sum(fields > 1 for _, fields in numeric(separator))
+        return divided > 0 and (2 * divided >= len(sample) or 2 * divided >= len(numeric(None)))
 
-    spaced = numeric(None)
     separator = next(filter(divides, ";\t|,"), None)
-    if separator == "," and _within_numbers(sample, numeric(","), decimal):
+    if separator == "," and _within_numbers(sample, [line for line, _ in numeric(",")], decimal):
         return None
     return separator
 
@@ -117,8 +120,10 @@ def find_spelling(rows: Sequence[list[str]], separator: str | None, mark: str | 
         for column, field in enumerate(row)
         if ("," in field or "." in field) and is_number(field)
     ]
+    # A spelling tells no digits apart but 0, which leaves few forms to try.
+    forms = Counter("\n".join(field for _, field in marked).translate(_ONES).splitlines())
     scores = {
-        spelling: sum(spelling.number(field) is not None for _, field in marked)
+        spelling: sum(n for form, n in forms.items() if spelling.number(form) is not None)
         for spelling in _SPELLINGS
         if mark in (None, spelling.decimal)
     }

@@ -3,9 +3,10 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,13 @@ from numpy.typing import NDArray
 from seaspike.errors import InputError, SettingError
 from seaspike.files import outline
 from seaspike.files.faults import reading
+from seaspike.files.lines import Lines
+from seaspike.files.regular import read_regular
 from seaspike.files.spelling import Spelling, find_separator, find_spelling, is_number, split
 
 _BROKEN_CELL = re.compile(r'(?:^|(?<=[,;\t]))"[^"]{0,200}"(?=[,;\t\r]|$)', re.MULTILINE)
+
+Text = dict[int, Callable[[], Iterable[str]]]  # cells are seldom wanted, so each is read on call
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Table:
     values: NDArray[Any]  # (rows, columns) floats; NaN in text columns and empty cells
     names: list[str]  # one a column, as written, units included; empty where there is no header
     title: list[str]  # the lines and comments above the header
-    text: dict[int, list[str]] = field(default_factory=dict)  # the columns that are not numbers
+    text: Text = field(default_factory=dict)  # the columns that are not numbers
     lines: Sequence[int] = ()  # each row's line in the file; known where a value is not finite
 
     @property
@@ -59,7 +64,7 @@ class Table:
         """Those columns' values as (rows, columns), all finite."""
         for column in self.text.keys() & columns:
             words = (
-                f"text, such as {t!r:.40}" for t in self.text[column] if t and not is_number(t)
+                f"text, such as {t!r:.40}" for t in self.text[column]() if t and not is_number(t)
             )
             raise InputError(f"column {self.label(column)} holds {next(words, 'no numbers')}")
         values = self.values.take(columns, axis=1)
@@ -87,14 +92,14 @@ def read_table(
             raise InputError("the file is binary, not text")
         if '"' in text:  # a spreadsheet's cell may hold line breaks
             text = _BROKEN_CELL.sub(lambda cell: " ".join(cell[0].splitlines()), text)
-        lines = text.splitlines()
+        lines = Lines.of(text)
         table = _parse(lines[: outline.last_row(lines)], decimal)
     if table.values.dtype.kind == "c" and not allow_complex:
         raise InputError("the file holds complex numbers, where real ones are needed")
     return table
 
 
-def _parse(lines: list[str], decimal: str | None) -> Table:
+def _parse(lines: Lines, decimal: str | None) -> Table:
     sample = outline.sample_of(lines)
     separator = find_separator(sample, decimal)
     rows = [row for row in split(sample, separator) if any(map(is_number, row))]
@@ -110,46 +115,23 @@ def _parse(lines: list[str], decimal: str | None) -> Table:
     if not names and outline.numbers_its_columns(list(split(lines[start : start + 4], separator))):
         start += 1
 
-    if len(names) <= len(pattern):
-        # A comment would pass for text in the first column, and for a number nowhere.
-        plain = lines[start:] if pattern[0] else list(filter(outline.is_row, lines[start:]))
-        with suppress(ValueError):  # NumPy is quicker; what it cannot read is read field by field
-            values, text = _read_regular(plain, separator, spelling, pattern)
+    def cells(column: int) -> Iterator[str]:
+        rows = split(filter(outline.is_row, lines[start:]), separator)
+        return ("".join(row[column : column + 1]) for row in rows if row)
+
+    text: Text = {at: partial(cells, at) for at, number in enumerate(pattern) if not number}
+    # What looks like text may be a gap in numbers, or an empty margin.
+    gaps = any(outline.is_missing(next(cells(at), "")) for at in text)
+    if len(names) <= len(pattern) and not gaps:
+        with suppress(ValueError):
+            values = read_regular(lines[start:], separator, spelling.decimal, pattern)
             return Table(values, names, title, text)
-    numbers = [at + 1 for at in range(start, len(lines)) if outline.is_row(lines[at])]
-    fields = list(split((lines[number - 1] for number in numbers), separator))
+    kept = {at: line for at, line in enumerate(lines[start:], start + 1) if outline.is_row(line)}
+    numbers, fields = list(kept), list(split(kept.values(), separator))
     # A row may stop short only where separators and a header say which cells it leaves out.
     least = 0 if separator and names else len(pattern)
     _check_widths(fields, numbers, least, max(len(pattern), len(names)))
     return _read_fields(fields, numbers, spelling, names, title)
-
-
-def _read_regular(
-    lines: list[str], separator: str | None, spelling: Spelling, pattern: tuple[bool, ...]
-) -> tuple[NDArray[Any], dict[int, list[str]]]:
-    """Rows that all have the pattern, with finite numbers. Raises ValueError on any others."""
-    numeric = [at for at, number in enumerate(pattern) if number]
-    commas = numeric if spelling.decimal == "," else []
-    rows = np.loadtxt(
-        lines,
-        [("", float if number else object) for number in pattern],
-        delimiter=separator,
-        converters=dict.fromkeys(commas, lambda field: field.replace(".", "?").replace(",", ".")),
-        comments=None,
-        quotechar='"',
-        ndmin=1,
-    )
-    values, text = np.full((len(rows), len(pattern)), np.nan), {}
-    for at, number in enumerate(pattern):
-        if number:
-            values[:, at] = rows[f"f{at}"]
-        else:
-            text[at] = list(map(str.strip, rows[f"f{at}"]))
-    if np.count_nonzero(np.isfinite(values)) < len(rows) * len(numeric):
-        raise ValueError("a value is not finite")
-    if any(outline.is_missing(cells[0]) for cells in text.values()):
-        raise ValueError("what looks like text may be a gap in numbers, or an empty margin")
-    return values, text
 
 
 def _check_widths(rows: list[list[str]], lines: list[int], least: int, most: int) -> None:
@@ -165,7 +147,8 @@ def _read_fields(
     rows: list[list[str]], lines: list[int], spelling: Spelling, names: list[str], title: list[str]
 ) -> Table:
     columns: list[NDArray[Any]] = []
-    kept, text = [], {}
+    kept: list[str] = []
+    text: Text = {}
     for at, fields in enumerate(zip(*rows, strict=True)):
         name = names[at] if at < len(names) else ""
         if not (name or any(fields)):
@@ -174,7 +157,7 @@ def _read_fields(
         unread = [row for row, number in enumerate(numbers) if number is None]
         words = [row for row in unread if not outline.is_missing(fields[row])]
         if len(words) > len(fields) - len(unread) or not any(fields):
-            text[len(columns)], numbers = list(fields), [None] * len(fields)
+            text[len(columns)], numbers = fields.__iter__, [None] * len(fields)
         elif words:
             place = f"line {lines[words[0]]}, column {name or len(columns)}"
             raise InputError(f"{place}: {fields[words[0]]!r:.40} is not a number like the rest")

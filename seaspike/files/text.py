@@ -1,6 +1,7 @@
 """Samples in a table: columns of I and Q, one column of values, or one row a frame."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -46,9 +47,10 @@ def _one_channel(table: Table, options: FileOptions) -> Table:
     """The chosen channel's rows, where a column says which of several each row belongs to."""
     for column, name in enumerate(table.names):
         if _CHANNEL.fullmatch(name) and len(table.names) > 1:
-            cells = table.text.get(column) or [f"{v.real:g}" for v in table.values[:, column]]
-            labels = [cell.casefold() for cell in cells]
-            if len(channels := sorted(set(labels))) > _WIDE or len(channels) == len(labels):
+            labels = _labels(table, column)
+            channels = sorted(rows := Counter(labels))
+            few_or_even = len(rows) <= _WIDE or len(set(rows.values())) == 1
+            if len(rows) == len(labels) or not few_or_even:
                 continue  # samples, in a column named after their receiver
             wanted = channels[0] if len(channels) == 1 else None
             if (wanted := options.channel or wanted) is None or wanted.casefold() not in channels:
@@ -57,12 +59,18 @@ def _one_channel(table: Table, options: FileOptions) -> Table:
             return replace(
                 table,
                 values=table.values[kept],
-                text={column: cells} | table.text,
+                text={column: labels.__iter__} | table.text,
                 lines=list(compress(table.lines, kept)),
             )
     if options.channel is not None:
         raise SettingError("channel does not apply to this file, which has no column of channels")
     return table
+
+
+def _labels(table: Table, column: int) -> list[str]:
+    if column in table.text:
+        return [cell.casefold() for cell in table.text[column]()]
+    return [f"{value:g}" for value in table.values[:, column].real.tolist()]
 
 
 def _chosen(table: Table, variable: str) -> tuple[str, NDArray[Any]]:

@@ -102,6 +102,45 @@ def test_a_first_sample_of_0_and_1_is_kept_among_whole_numbers(samples_of):
     assert samples_of("0,1\n3,-2\n-1,4\n").tolist() == [[1j, 3 - 2j, -1 + 4j]]
 
 
+def test_a_lone_0_above_one_column_is_a_sample(samples_of):
+    assert samples_of("0\n2.5\n0.5\n1.5\n").tolist() == [[0, 2.5, 0.5, 1.5]]
+
+
+def test_many_channels_are_not_run_together(samples_of):
+    rows = [f"{rx},{at}.5,{rx}" for at in (3, 1, 2) for rx in range(12)]
+    content = "\n".join(["rx,I,Q", *rows])
+    with pytest.raises(seaspike.SettingError, match="choose a channel"):
+        samples_of(content)
+    assert samples_of(content, channel=11).tolist() == [[3.5 + 11j, 1.5 + 11j, 2.5 + 11j]]
+
+
+def long_rows(form):
+    values = np.random.default_rng(0).normal(size=(6000, 2)) * [1e-9, 1e20]
+    return values, [form.format(*row) for row in values.tolist()]
+
+
+@pytest.mark.parametrize(
+    "form", ["{},{}", "{} {}", "{:+},{:+}", "é 1,{},{}", "{};x;{};y", '"a,b",{},{}', "{:30} {}"]
+)
+@pytest.mark.parametrize("aside", [[], [""], ["# a,1,2"], [" % a,1,2"]])
+def test_a_long_table_is_read_exactly(form, aside):
+    values, rows = long_rows(form)
+    rows[5002:5002] = aside
+    table = read_table("\r\n".join(rows).encode())
+    np.testing.assert_array_equal(table.columns(table.numeric), values)
+
+
+@pytest.mark.parametrize(
+    "damage", ["1\n2,3,4", "true,1", "null,1", "[1,2]", "1,", "1 2,3", "1e999,1", "1_0,2"]
+)
+@pytest.mark.parametrize("before", ["", "at,"])
+def test_damage_deep_in_a_long_table_is_refused_by_its_line(damage, before, samples_of):
+    _, rows = long_rows(before + "{},{}")
+    rows[5002] = before + damage.replace("\n", "\n" + before)
+    with pytest.raises(InputError, match=r"line 500[45]"):
+        samples_of("\n".join(["note," * bool(before) + "I,Q", *rows]))
+
+
 def test_rows_are_laid_out_by_their_range_and_channel(samples_of):
     rows = [f"{ch},{7.5 * (at % 3)},{at % 4},{ch}" for at in range(6) for ch in (1, 2)]
     read = samples_of("\n".join(["channel,Range (m),I,Q", *rows]), channel=2)
@@ -171,7 +210,8 @@ def test_complex_numbers_as_matlab_shows_them(samples_of):
 def test_a_table_keeps_its_title_names_and_text():
     table = read_table(b"Drone, 7 GHz, HH\n# range 40 m\nlabel;RCS (dBsm)\nup;-12,5\ndown;-3\n")
     assert table.title == ["Drone, 7 GHz, HH", "range 40 m"]
-    assert (table.names, table.text) == (["label", "RCS (dBsm)"], {0: ["up", "down"]})
+    text = {column: list(cells()) for column, cells in table.text.items()}
+    assert (table.names, text) == (["label", "RCS (dBsm)"], {0: ["up", "down"]})
     assert table.column("rcs").tolist() == table.column(1).tolist() == [-12.5, -3]
     with pytest.raises(InputError, match="holds text"):
         table.column("label")
