@@ -68,8 +68,9 @@ def _by_numpy(lines: Lines, separator: str | None, decimal: str, pattern: Patter
     """Also takes quotes, blank lines, runs of spaces, and numbers such as +1, .5 and 007."""
     numeric = [at for at, number in enumerate(pattern) if number]
     commas = numeric if decimal == "," else []
+    kept = list(filter(str.strip if pattern[0] else outline.is_row, lines))
     rows = np.loadtxt(
-        lines if pattern[0] else filter(outline.is_row, lines),
+        kept,
         [("", float if number else "U1") for number in pattern],
         delimiter=separator,
         converters=dict.fromkeys(commas, lambda field: field.replace(".", "?").replace(",", ".")),
@@ -77,4 +78,6 @@ def _by_numpy(lines: Lines, separator: str | None, decimal: str, pattern: Patter
         quotechar='"',
         ndmin=1,
     )
+    if len(rows) < len(kept):
+        raise ValueError("a quote that is never closed took in the rows after it")
     return np.stack([rows[f"f{at}"] for at in numeric], axis=1)
