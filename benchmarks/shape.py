@@ -21,6 +21,12 @@ SIZES = ((1, 5000), (32, 4096), (2048, 4096))
 OURS = ("network", "ann", "bpnn", "mom12", "mom24", "zlogz")
 
 
+def numpy_mom12(iq: Samples) -> float:
+    a = np.abs(iq)
+    ratio = a.mean() ** 2 / np.mean(a**2)
+    return optimize.brentq(lambda v: np.pi / 4 * special.poch(v, 0.5) ** 2 / v - ratio, 0.05, 100)
+
+
 def numpy_mom24(iq: Samples) -> float:
     z = iq.real**2 + iq.imag**2
     return float(1 / (np.mean(z**2) / (2 * z.mean() ** 2) - 1))
@@ -57,6 +63,7 @@ def microseconds(estimator: Callable[[Samples], float], iq: Samples) -> float:
 def main() -> None:
     estimators: dict[str, Callable[[Samples], float]] = {
         **{f"`{method}`": partial(estimate_shape, method=method) for method in OURS},
+        "NumPy MOM-12": numpy_mom12,
         "NumPy MOM-24": numpy_mom24,
         "NumPy z log z": numpy_zlogz,
         "SciPy maximum likelihood": scipy_likelihood,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from seaspike.clutter.shape_moments import amplitude_moments
+from seaspike.clutter.shape_moments import power_moments
 from seaspike.compiled import Floats, kernel
 
 AMPLITUDE_BINS = 50
@@ -63,7 +63,7 @@ def log_power_histogram(power: Floats) -> Floats:
 
 def amplitude_histogram(power: Floats) -> Floats:
     """Zhao et al.'s input: shares of samples in 50 equal bins. The last takes all above it."""
-    rms = math.sqrt(amplitude_moments(power)[1])
+    rms = math.sqrt(power_moments(power)[0])
     return _shares(power, AMPLITUDE_BINS / (AMPLITUDE_SPAN * rms))
 
 

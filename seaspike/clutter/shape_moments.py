@@ -3,10 +3,11 @@
 import math
 
 import numpy as np
+from numpy import float32
 
 from seaspike.compiled import Floats, inner_kernel, kernel
 
-_PIECE = 2**15  # samples whose logarithms stay in the processor's cache
+_PIECE = 2**10  # samples whose logarithms stay in the processor's cache
 
 # MOM-12's equation, E[a]^2 / E[a^2] = pi Gamma(v + 1/2)^2 / (4 v Gamma(v)^2), as a table.
 _SHAPES = np.geomspace(0.01, 1000, 600)
@@ -16,25 +17,22 @@ _RATIOS = np.pi / 4 / _SHAPES * np.exp(2 * _LOG_GAMMAS)
 
 def mom12(power: Floats) -> float:
     """From the amplitude's first and second moments."""
-    first, second, _ = amplitude_moments(power)
+    first, second = _amplitude_moments(power)
     return float(np.interp(first**2 / second, _RATIOS, _SHAPES, right=math.inf))
 
 
 def mom24(power: Floats) -> float:
     """1 / shape = E[z^2] / (2 E[z]^2) - 1."""
-    _, second, fourth = amplitude_moments(power)
-    return _from_inverse(fourth / (2 * second**2) - 1)
+    mean, mean_square = power_moments(power)
+    return _from_inverse(mean_square / (2 * mean**2) - 1)
 
 
 def zlogz(power: Floats) -> float:
     """1 / shape = E[z log z] / E[z] - E[log z] - 1."""
-    if not power.min():
+    if not (floor := power.min()):
         # An ADC's zero is anything within half a step, whose mean log is that of step^2 / 8.
-        floor = max(power[power > 0].min() / 8, np.finfo(np.float32).smallest_subnormal)
-        power = np.maximum(power, floor)
-    pieces = (power[start : start + _PIECE] for start in range(0, len(power), _PIECE))
-    sums = [_log_sums(piece, np.log(piece)) for piece in pieces]
-    z, log_z, z_log_z = map(sum, zip(*sums, strict=True))
+        floor = max(power[power > 0].min() / 8, np.finfo(float32).smallest_subnormal)
+    z, log_z, z_log_z = _log_sums(power, floor)
     return _from_inverse(z_log_z / z - log_z / len(power) - 1)
 
 
@@ -43,24 +41,39 @@ def _from_inverse(inverse: float) -> float:
 
 
 @kernel
-def amplitude_moments(power: Floats) -> tuple[float, float, float]:
-    """The means of the amplitude's first, second and fourth powers."""
+def power_moments(power: Floats) -> tuple[float, float]:
+    """The means of the power and of its square."""
+    total, _, squares = _sums(power, power)
+    return total / len(power), squares / len(power)
+
+
+@kernel
+def _amplitude_moments(power: Floats) -> tuple[float, float]:
     return _moments(power)
 
 
 @inner_kernel
-def _moments(power: Floats) -> tuple[float, float, float]:
-    first = second = fourth = 0.0
+def _moments(power: Floats) -> tuple[float, float]:
+    first = second = 0.0
     for k in range(len(power)):
         first += np.sqrt(power[k])
         second += power[k]
-        fourth += np.float64(power[k]) * power[k]
-    return first / len(power), second / len(power), fourth / len(power)
+    return first / len(power), second / len(power)
 
 
 @kernel
-def _log_sums(power: Floats, logs: Floats) -> tuple[float, float, float]:
-    return _sums(power, logs)
+def _log_sums(power: Floats, floor: float32) -> tuple[float, float, float]:
+    """The sums of z, log z and z log z, where z is the power or the floor if that is more."""
+    zs, logs = np.empty(_PIECE, float32), np.empty(_PIECE, float32)
+    z = log_z = z_log_z = 0.0
+    for start in range(0, len(power), _PIECE):
+        piece = power[start : start + _PIECE]
+        for k in range(len(piece)):
+            zs[k] = max(piece[k], floor)
+            logs[k] = _log(zs[k])
+        sums = _sums(zs[: len(piece)], logs)
+        z, log_z, z_log_z = z + sums[0], log_z + sums[1], z_log_z + sums[2]
+    return z, log_z, z_log_z
 
 
 @inner_kernel
@@ -72,3 +85,16 @@ def _sums(xs: Floats, ys: Floats) -> tuple[float, float, float]:
         y += ys[k]
         xy += np.float64(xs[k]) * ys[k]
     return x, y, xy
+
+
+@inner_kernel
+def _log(value: float32) -> float32:
+    """To single precision for any positive value, from its bits: libm's does not vectorise."""
+    subnormal = value < float32(2.0**-126)
+    bits = float32(value * float32(2.0**24 if subnormal else 1.0)).view(np.int32)
+    exponent = np.int32(np.int32(bits - 0x3F3504F3) >> 23)  # leaves 0.707 to 1.414
+    rest = np.int32(bits - (exponent << 23)).view(float32)
+    t = (rest - float32(1)) / (rest + float32(1))
+    s = t * t
+    series = t * (float32(2) + s * (float32(2 / 3) + s * (float32(2 / 5) + s * float32(2 / 7))))
+    return (float32(exponent) - float32(24 if subnormal else 0)) * float32(math.log(2)) + series

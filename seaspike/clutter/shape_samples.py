@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from seaspike.blanking import live_cells
 from seaspike.compiled import Floats, inner_kernel, kernel
 from seaspike.errors import InputError
-from seaspike.frames import Frames, as_frames, bad_sample
+from seaspike.frames import Frames, bad_sample, convert
 from seaspike.settings import Values
 
 Samples = NDArray[np.complex64]
@@ -29,12 +29,17 @@ def clutter_power(block: NDArray[Any], values: Values | None = None) -> Floats:
     A long input is gone through twice, a piece at a time, so that only its powers are held.
     """
     if block.size <= _PIECE_CELLS:
-        samples = _unblanked(as_frames(block, values))
+        samples = _samples(block, block, values)
         pieces: Iterable[Samples] = (samples,)
     else:
-        probed = [_probe(piece, 0.0, 0.0)[0] for piece in _pieces(block, values)]
-        samples = np.concatenate([np.empty(0, np.complex64), *probed])
-        pieces = _pieces(block, values)
+        probed, in_place = [np.empty(0, np.complex64)], 0
+        for piece in _pieces(block, values):
+            probed.append(_probe(piece, 0.0, 0.0)[0])
+            in_place += len(piece) * np.may_share_memory(piece, block)
+        samples = np.concatenate(probed)
+        # Where no piece had to be converted or cut, there is nothing to do to them again.
+        ready = in_place == block.size and block.flags.c_contiguous
+        pieces = (convert(block, values).ravel(),) if ready else _pieces(block, values)
     offset_and_gain = _offset_and_gain(samples, coherent=block.dtype.kind == "c")
     power, count = np.empty(block.size, float32), 0
     for piece in pieces:
@@ -48,12 +53,17 @@ def _pieces(block: NDArray[Any], values: Values | None) -> Iterator[Samples]:
     frames, cells = block.shape
     rows = max(_PIECE_CELLS // cells, 1)
     for row, cell in product(range(0, frames, rows), range(0, cells, _PIECE_CELLS)):
-        try:
-            piece = as_frames(block[row : row + rows, cell : cell + _PIECE_CELLS], values)
-        except InputError:
-            raise bad_sample(block, values) from None
-        if (samples := _unblanked(piece)).size:
+        piece = block[row : row + rows, cell : cell + _PIECE_CELLS]
+        if (samples := _samples(piece, block, values)).size:
             yield samples
+
+
+def _samples(piece: NDArray[Any], block: NDArray[Any], values: Values | None) -> Samples:
+    """Those of one piece of the block. An error gives a sample's place in the block."""
+    samples, finite = _unblanked(convert(piece, values))
+    if not finite:
+        raise bad_sample(block, values)
+    return samples
 
 
 def _offset_and_gain(samples: Samples, *, coherent: bool) -> tuple[float, float, float]:
@@ -74,21 +84,32 @@ def _offset_and_gain(samples: Samples, *, coherent: bool) -> tuple[float, float,
 
 
 @kernel
-def _unblanked(frames: Frames) -> Samples:
-    """The samples outside blanked runs. Where that is all of them, nothing is copied."""
+def _unblanked(frames: Frames) -> tuple[Samples, bool]:
+    """The samples outside blanked runs, uncopied if that is all, and whether they are finite."""
     width = frames.shape[1]
     live, whole = np.empty(width, np.intp), 0
+    # Both questions are put to a row while it is in the cache.
     while whole < len(frames) and live_cells(frames[whole], live) == width:
+        if not _is_finite(frames[whole]):
+            break
         whole += 1
     if whole == len(frames):
-        return frames.reshape(-1)
+        return frames.reshape(-1), True
     kept, count = np.empty(frames.size, np.complex64), 0
     for row in range(len(frames)):
         cells, room = live_cells(frames[row], live), kept[count:]
         for j in range(cells):
             room[j] = frames[row, j if cells == width else live[j]]
         count += cells
-    return kept[:count]
+    return kept[:count], _is_finite(kept[:count])
+
+
+@inner_kernel
+def _is_finite(samples: Samples) -> bool:
+    parts, finite = samples.view(float32), True
+    for k in range(len(parts)):
+        finite &= abs(parts[k]) < float32(np.inf)
+    return finite
 
 
 @kernel
