@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.random import Generator
@@ -48,6 +48,12 @@ class Sea:
     def __post_init__(self) -> None:
         if not 0 < self.shape < np.inf:
             raise SettingError(f"shape must be a positive number, not {self.shape}")
+        if self.texture not in get_args(Texture):
+            choices = ", ".join(get_args(Texture))
+            raise SettingError(f"unknown texture {self.texture!r:.40}; choose from {choices}")
+        for name in ("fade_cells", "swell_cells", "texture_frames", "speckle_frames"):
+            if not (getattr(self, name) or 0) >= 0:
+                raise SettingError(f"{name} must be 0 or more, not {getattr(self, name)}")
 
     def clutter_power(self, cells: int) -> Real:
         """The clutter's mean power in each cell, 1 at cell 0."""

@@ -24,7 +24,7 @@ def classify_file(
 ) -> Classification:
     """Classify the series or histograms in a file, or in the bytes of a text file.
 
-    The options are the fields of `Question`. A range that the file gives for each target is used.
+    The options are the fields of `Question`. A range that the file gives a histogram is used.
     """
     question, chosen = Question(**options), load_model(model)
     read = read_measurements(source if isinstance(source, bytes) else Path(source), question)

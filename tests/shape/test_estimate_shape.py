@@ -91,6 +91,14 @@ def test_closed_forms_match_their_equations(shape):
     assert {m: estimate_shape(iq, m) for m in expected} == pytest.approx(expected, rel=1e-3)
 
 
+def test_zlogz_is_exact_for_the_faintest_powers():
+    power = (abs(sea(0.06).astype(complex).ravel()) ** 2 * 1e-20).astype(np.float32)
+    z = power[power > 0].astype(float)
+    assert np.mean(z < np.finfo(np.float32).tiny) > 0.01
+    expected = 1 / (np.mean(z * np.log(z)) / z.mean() - np.log(z).mean() - 1)
+    assert shape_of(power[power > 0], "zlogz") == pytest.approx(expected, rel=1e-6)
+
+
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(
     arrays.arrays(
@@ -123,6 +131,7 @@ def test_any_finite_samples_give_a_shape_in_range_or_say_why_not(iq, method):
         (np.full(500, 3 + 1j), InputError, "every sample is the same"),
         (np.zeros(0, complex), InputError, "sample"),
         (np.array([[1, 2j, 3], [4, np.nan, 5]]), InputError, "frame 1, cell 1"),
+        (np.array([[0] * 20, [1j] * 19 + [np.inf]]), InputError, "frame 1, cell 19"),
         (np.arange(100.0), SettingError, "values"),
     ],
 )
@@ -138,6 +147,17 @@ def test_bad_settings_are_refused():
         estimate_shape(abs(sea()), values="volts")
     with pytest.raises(InputError, match="no clutter"):
         shape_of(np.zeros(0, np.float32), "ann")
+
+
+@pytest.mark.parametrize("wrong", [{"texture": "log-normal"}, {"swell_cells": -3}])
+def test_a_sea_that_cannot_be_drawn_is_refused(wrong):
+    with pytest.raises(SettingError, match=next(iter(wrong))):
+        Sea(**wrong)
+
+
+def test_a_long_input_gives_one_answer_in_any_layout():
+    long = np.tile(sea(frames=100) + np.complex64(3), (11, 1))
+    assert estimate_shape(long) == estimate_shape(np.asfortranarray(long))
 
 
 def test_estimating_does_not_import_torch():
