@@ -61,7 +61,8 @@ def _without_text(fields: bytes, pattern: Pattern) -> bytes:
     """The numbers among whole rows of fields, each of which ends in a comma."""
     codes = np.frombuffer(fields, np.uint8)
     lengths = np.diff(np.flatnonzero(codes == ord(",")), prepend=-1)
-    return codes[np.tile(pattern, len(lengths) // len(pattern)).repeat(lengths)].tobytes()
+    kept: NDArray[np.bool_] = np.tile(pattern, len(lengths) // len(pattern)).repeat(lengths)
+    return codes[kept].tobytes()
 
 
 def _by_numpy(lines: Lines, separator: str | None, decimal: str, pattern: Pattern) -> NDArray[Any]:

@@ -81,6 +81,7 @@ def fit_paper_network(
         batching=torch.split,
         learning_rate=learning_rate,
         optimiser_kind=kind,
+        # Rounded, or an epoch's first batch could fall a hair short of that epoch.
         schedule=lambda done: 0.5 ** (round(done * epochs, 6) // HALVING_EPOCHS),
         validation=validation,
         patience=PATIENCE,
