@@ -8,7 +8,7 @@ from seaspike.files.spelling import is_number, split
 
 _COMMENT = ("#", "%", "//", "!", "```")
 _FILLER = ' \t,;|"'
-# A line that starts with none of these bytes, and is not empty, is a row.
+# A line of ASCII that starts with none of these bytes is no comment.
 DOUBTFUL_STARTS = frozenset("".join([*_COMMENT, _FILLER]).encode())
 _MISSING = {"", "na", "n/a", "null", "none", "-"}
 _SHEET_ERROR = re.compile(r"#N/[AV]\b|#[A-Z]+(/0)?[!?]|#{3,}(?=\"?[,;\t]\"?-?\d)")
@@ -26,7 +26,7 @@ _SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 20_000
 
 def is_row(line: str) -> bool:
     """Whether a line is neither blank nor a comment."""
-    content = line.strip(_FILLER)
+    content = line.strip(_FILLER).strip()
     return bool(content) and (not content.startswith(_COMMENT) or bool(_SHEET_ERROR.match(content)))
 
 

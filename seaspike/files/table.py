@@ -117,7 +117,7 @@ def _parse(lines: Lines, decimal: str | None) -> Table:
 
     def cells(column: int) -> Iterator[str]:
         rows = split(filter(outline.is_row, lines[start:]), separator)
-        return ("".join(row[column : column + 1]) for row in rows if row)
+        return ("".join(row[column : column + 1]) for row in rows)
 
     text: Text = {at: partial(cells, at) for at, number in enumerate(pattern) if not number}
     # What looks like text may be a gap in numbers, or an empty margin.

@@ -48,6 +48,7 @@ SAVED = {
     "one channel": "channel,I,Q\n2,1.5,-0.25\n2,-3,4.125\n2,1250.5,6",
     "text columns": 'at,I,Q,note\n2 Jan 10:00,1.5,-0.25,\n2 Jan 10:01,-3,4.125,"a, b"\nx,1250.5,6',
     "a stray quote": 'I,Q,note\n1.5,-0.25,calm\n-3,4.125,"\n1250.5,6,swell',
+    "a row of one hard space": "n I Q\nx 1.5 -0.25\n\u00a0\nx -3 4.125\nx 1250.5 6",
     "totals": CLEAN + "Total,9.875\n",
     "thousands commas": CLEAN.replace("1250.5", '"1,250.5"'),
     "thousands points": GERMAN.replace("1250", "1.250"),
