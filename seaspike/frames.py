@@ -42,7 +42,7 @@ def as_frames(iq: ArrayLike, values: Values | None = None) -> Frames:
 
 def convert(block: NDArray[Any], values: Values | None) -> Frames:
     """``as_frames`` without the search for bad samples, which become NaN or infinite."""
-    if block.dtype != _COMPLEX64 or not block.flags.carray:
+    if block.dtype != _COMPLEX64 or not ((flags := block.flags).c_contiguous and flags.aligned):
         with np.errstate(all="ignore"):
             if block.dtype.kind != "c":
                 block = _amplitude(block, values).astype(np.float32) * _phases(block.shape[1])

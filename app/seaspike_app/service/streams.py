@@ -25,7 +25,7 @@ from seaspike_app.service.metrics import Metrics
 from seaspike_workers.dispatcher import Dispatcher
 from seaspike_workers.errors import QueueError, ServiceError
 from seaspike_workers.jobs import Job, Layout, Reply, render
-from seaspike_workers.queues.interface import Cursor, Entry, FeedStore, Keyed, Retention
+from seaspike_workers.queues.interface import Cursor, Entry, FeedStore, Retention
 
 STREAM_MESSAGES = 128
 STREAM_BYTES = 16 * MIB
@@ -33,6 +33,7 @@ BACKLOG_MESSAGES = 8192
 HISTORY_BYTES = 16 * MIB
 ALL_HISTORY_BYTES = 512 * MIB
 PREVIEWS_PER_S = 30
+_NO_REPLY = Reply()
 
 Outcome = bytes | SeaspikeError  # a result as JSON, or the reason for none
 OnOutcome = Callable[[Outcome], object]
@@ -52,7 +53,8 @@ class _Ticket:
     size: int
     arrived: float
     answer: OnOutcome
-    reply: Reply | None = None
+    reply: Reply = _NO_REPLY
+    result: bytes = b""  # as it goes on the feed
 
 
 @dataclass(eq=False)
@@ -172,62 +174,62 @@ class Streams:
             await self._publish()
 
     async def _publish(self) -> None:
-        published: list[tuple[_Stream, list[tuple[_Ticket, Reply]]]] = []
-        batches: dict[str, list[Keyed]] = {}
+        done: dict[_Stream, list[_Ticket]] = {}
         while self._answered:
             stream = self._answered.pop()
-            if done := self._take_results(stream):
-                published.append((stream, done))
-                batches[stream.name] = [_keyed(stream.name, *pair) for pair in done]
-        if not batches:
+            if tickets := self._take_results(stream):
+                done[stream] = tickets
+        if not done:
             return
+        batches = {s.name: [(t.key, t.result) for t in tickets] for s, tickets in done.items()}
         share = min(HISTORY_BYTES, ALL_HISTORY_BYTES // len(self._streams))
         keep = Retention(self._config.history, share, self._config.idle_s)
         try:
             placed = await self._store.append(batches, keep)
         except QueueError as error:
-            for stream, done in published:
-                for ticket, _ in done:
+            for stream, tickets in done.items():
+                for ticket in tickets:
                     self._close(stream, ticket, error)
             return
-        for (stream, done), places in zip(published, placed, strict=True):
-            self._acknowledge(stream, done, batches[stream.name], places)
+        for (stream, tickets), places in zip(done.items(), placed, strict=True):
+            pairs = zip(tickets, places, strict=True)
+            self._feeds.published(
+                stream.name, [Entry(at, t.result) for t, (at, earlier) in pairs if not earlier]
+            )
+        await asyncio.sleep(0)  # subscribers first, since they are the ones who act
+        for (stream, tickets), places in zip(done.items(), placed, strict=True):
+            for ticket, place in zip(tickets, places, strict=True):
+                self._acknowledge(stream, ticket, *place)
 
-    def _take_results(self, stream: _Stream) -> list[tuple[_Ticket, Reply]]:
+    def _take_results(self, stream: _Stream) -> list[_Ticket]:
         """Remove the tickets that have a reply, and none before them without. Errors end here."""
         done, tickets = [], stream.tickets
-        while tickets and (reply := tickets[0].reply) is not None:
+        while tickets and (reply := tickets[0].reply) is not _NO_REPLY:
+            ticket = tickets.popleft()
             if reply.error:
-                self._close(stream, tickets.popleft(), ServiceError(*reply.error))
+                self._close(stream, ticket, ServiceError(*reply.error))
             else:
-                done.append((tickets.popleft(), reply))
+                members = orjson.dumps({"stream": stream.name, "id": ticket.id})[1:-1]
+                ticket.result = b",".join((members, reply.result))
+                done.append(ticket)
         return done
 
     def _acknowledge(
-        self,
-        stream: _Stream,
-        done: list[tuple[_Ticket, Reply]],
-        batch: list[Keyed],
-        places: list[tuple[Cursor, bytes | None]],
+        self, stream: _Stream, ticket: _Ticket, cursor: Cursor, earlier: bytes | None
     ) -> None:
         if not stream.activity.frames:
             self.news.set()
-        now, entries, answers = time.monotonic(), [], []
-        for (ticket, reply), (_, result), (cursor, earlier) in zip(
-            done, batch, places, strict=True
-        ):
-            if earlier:
-                answers.append(render(earlier, cursor_member(cursor) + b',"duplicate":true'))
-                self._metrics.duplicates += 1
-            else:
-                answers.append(render(result, cursor_member(cursor)))
-                entries.append(Entry(cursor, result))
+        if earlier:
+            self._metrics.duplicates += 1
+            answer = render(earlier, cursor_member(cursor) + b',"duplicate":true')
+        else:
+            reply, now = ticket.reply, time.monotonic()
+            if reply.update:
                 stream.memory = stream.memory.merged(bytes(reply.update))
-                stream.activity.record(ticket.layout, reply, ticket.arrived, now)
-                self._metrics.record(ticket.layout, reply, now - ticket.arrived)
-        self._feeds.published(stream.name, entries)  # first, since someone may act on these
-        for (ticket, _), answer in zip(done, answers, strict=True):
-            self._close(stream, ticket, answer)
+            stream.activity.record(ticket.layout, reply, ticket.arrived, now)
+            self._metrics.record(ticket.layout, reply, now - ticket.arrived)
+            answer = render(ticket.result, cursor_member(cursor))
+        self._close(stream, ticket, answer)
 
 
 def _job(
@@ -239,8 +241,3 @@ def _job(
     samples, layout, _, settings, (_, captured, azimuth_deg) = message
     captured = time.time() if captured is None else captured
     return Job(samples, recalled, layout, task, settings, captured, azimuth_deg, preview)
-
-
-def _keyed(stream: str, ticket: _Ticket, reply: Reply) -> Keyed:
-    members = orjson.dumps({"stream": stream, "id": ticket.id})[1:-1]
-    return ticket.key, b"%b,%b" % (members, bytes(reply.result))
