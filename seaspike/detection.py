@@ -56,9 +56,7 @@ def detect_pieces(chunks: Iterable[NDArray[Any]], settings: Settings) -> Iterato
     def detect_piece(item: tuple[int, NDArray[Any]]) -> Detections:
         first, piece = item
         turned = settings.azimuth_step_deg * first if settings.azimuth_step_deg else None
-        places, powers, zones, *_ = work(piece, settings, [], turned, first_frame=first)
-        found = places[0], places[1], powers[0], powers[1]
-        return Detections(*found, len(piece), piece.shape[1], zones, settings)
+        return work(piece, settings, [], turned, first_frame=first).detections(piece, settings)
 
     pieces = numbered()
     while batch := list(islice(pieces, 2 * cores())):

@@ -68,6 +68,7 @@ class Detections:
     time: float | None = None  # of the first frame, in POSIX seconds
     azimuth_deg: float | None = None  # of the first frame
     preview: Preview | None = None
+    dc_offset: complex = 0j  # that powers are measured from; the last found, in a long input
 
     def __len__(self) -> int:
         return len(self.cell)
@@ -167,6 +168,7 @@ def concatenate(pieces: Sequence[Detections]) -> Detections:
         zones=median_zones(piece.zones for piece in pieces),
         warming_up=any(piece.warming_up for piece in pieces),
         preview=pieces[-1].preview,
+        dc_offset=pieces[-1].dc_offset,
     )
 
 

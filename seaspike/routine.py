@@ -39,11 +39,11 @@ def step_routinely(recalled: bytes, block: NDArray[Any], settings: Settings) -> 
     frames, cells = block.shape
     arguments, zones, warming_up, surprise = _unpack(recalled, settings, cells)
     samples = convert(block, settings.values)
-    places, powers, hits, usable = _run(samples, block.dtype.kind == "c", *arguments)
+    places, powers, offset, hits, usable = _run(samples, block.dtype.kind == "c", *arguments)
     if not usable or hits > surprise * frames:
         return None
     columns = places[0], places[1], powers[0], powers[1]
-    return Detections(*columns, frames, cells, zones.copy(), settings, warming_up)
+    return Detections(*columns, frames, cells, zones.copy(), settings, warming_up, dc_offset=offset)
 
 
 @lru_cache(maxsize=256)
@@ -59,11 +59,11 @@ def _unpack(recalled: bytes, settings: Settings, cells: int) -> Routine:
 @kernel
 def _run(
     frames: Frames, has_phase: bool, plain_grid: Plain, plain_model: Plain, plain_window: Plain
-) -> tuple[Indices, Real, int, bool]:
+) -> tuple[Indices, Real, complex, int, bool]:
     grid, model, window = Grid(*plain_grid), Model(*plain_model), Window(*plain_window)
     surveyed, _, usable = look(frames, has_phase, model.offset, grid)
     for count in surveyed.live_counts:
         usable &= count > window.size + 2 * window.guard
     rows, none = np.arange(len(frames) if usable else 0), np.empty((0, 0))
     places, powers = scan(surveyed, rows, grid, model.profile, model.zones, window, none)
-    return places, powers, count_hits(places), usable
+    return places, powers, surveyed.offset, count_hits(places), usable

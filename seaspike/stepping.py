@@ -36,6 +36,11 @@ class Outcome(NamedTuple):
     notes: list[Note]
     offset: complex
 
+    def detections(self, block: NDArray[Any], settings: Settings) -> Detections:
+        columns = self.places[0], self.places[1], self.powers[0], self.powers[1]
+        frames, cells = block.shape
+        return Detections(*columns, frames, cells, self.zones, settings, dc_offset=self.offset)
+
 
 def step(
     recalled: bytes,
@@ -48,20 +53,20 @@ def step(
 ) -> tuple[Detections, bytes]:
     """Detect in frames, given ``Memory.recall`` or b""; return the result and memory's update."""
     block = as_block(iq)
-    frames, cells = block.shape
+    cells = block.shape[1]
     if not preview and (found := step_routinely(recalled, block, settings)) is not None:
         found.time, found.azimuth_deg = time, azimuth_deg
         return found, b""
     key, warming_up, notes = memory.unpack(recalled) if recalled else (0, False, [])
     last = np.full((1, cells), np.inf) if preview else None
-    places, powers, zones, notes, offset = work(block, settings, notes, azimuth_deg, last)
-    warming_up &= cells < 2 * STRETCH_CELLS  # longer frames need no memory
-    columns = places[0], places[1], powers[0], powers[1]
-    found = Detections(*columns, frames, cells, zones, settings, warming_up, time, azimuth_deg)
+    outcome = work(block, settings, notes, azimuth_deg, last)
+    found = outcome.detections(block, settings)
+    found.time, found.azimuth_deg = time, azimuth_deg
+    found.warming_up = warming_up and cells < 2 * STRETCH_CELLS  # longer frames need no memory
     if last is not None:
-        samples = convert(block[-1:], settings.values)[0].astype(complex) - offset
+        samples = convert(block[-1:], settings.values)[0].astype(complex) - outcome.offset
         found.preview = _thin(np.abs(samples) ** 2, last[0])
-    return found, memory.pack(key, False, notes) if notes and recalled else b""
+    return found, memory.pack(key, False, outcome.notes) if outcome.notes and recalled else b""
 
 
 def work(

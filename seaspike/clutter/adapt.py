@@ -6,6 +6,7 @@ from seaspike.cfar.window import Window
 from seaspike.clutter import factors
 from seaspike.clutter.flatten import Surveyed, flatten, new_flat
 from seaspike.clutter.histograms import count_cells, summarise
+from seaspike.clutter.k_law import HIGHEST_SHAPE
 from seaspike.clutter.model import LOG_LEVEL, UNIT, Grid, Model, grid_for, tally_size, tally_views
 from seaspike.clutter.offset import choose_offset, find_centre
 from seaspike.clutter.profile import fit_profile, tally_tiles
@@ -144,7 +145,7 @@ def _set_factors(
         from seaspike.clutter.shape import shape_of
 
         power = np.frombuffer(recent, np.float32)
-        shape = shape_of(power, settings.estimator) if power.any() else factors.SHAPES[1]
+        shape = shape_of(power, settings.estimator) if power.any() else HIGHEST_SHAPE
         factors.from_shape(shape, settings, cells, model.zones)
 
 

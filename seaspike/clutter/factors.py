@@ -14,6 +14,7 @@ import numpy as np
 from seaspike.cfar.calibration import calibration, relative_factor
 from seaspike.cfar.window import DBSCAN, Window, fit_window
 from seaspike.clutter.histograms import SUMMARY
+from seaspike.clutter.k_law import HIGHEST_SHAPE, LOWEST_SHAPE
 from seaspike.clutter.model import FACTOR, SHAPE, WEIGHT, WINDOW_FACTOR
 from seaspike.compiled import Floats, kernel
 from seaspike.networks import shipped
@@ -27,7 +28,6 @@ LEVELS_AT = len(WEIGHTS) * len(PFAS)
 OUTPUTS = LEVELS_AT + len(WEIGHTS) + 1
 
 MOST_CELLS = log(2**17)  # the largest count that the network was trained on
-SHAPES = 0.05, 100.0
 
 
 @lru_cache(maxsize=64)
@@ -102,4 +102,5 @@ def _choose(
             if cost < lowest:
                 lowest = cost
                 zones[FACTOR, zone], zones[WEIGHT, zone] = np.exp(log_factor), WEIGHTS[j]
-        zones[SHAPE, zone] = min(max(4 / np.expm1(max(row[-1], 1e-6)), SHAPES[0]), SHAPES[1])
+        shape = 4 / np.expm1(max(row[-1], 1e-6))
+        zones[SHAPE, zone] = min(max(shape, LOWEST_SHAPE), HIGHEST_SHAPE)

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+LOWEST_SHAPE, HIGHEST_SHAPE = 0.05, 100.0  # that any estimator gives
+
 
 def survival(power: ArrayLike, shape: float) -> NDArray[np.float64]:
     """The chance that unit-mean K clutter exceeds ``power``.

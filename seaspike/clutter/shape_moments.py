@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy import float32
 
+from seaspike.clutter.logarithm import log
 from seaspike.compiled import Floats, inner_kernel, kernel
 
 _PIECE = 2**10  # samples whose logarithms stay in the processor's cache
@@ -70,7 +71,7 @@ def _log_sums(power: Floats, floor: float32) -> tuple[float, float, float]:
         piece = power[start : start + _PIECE]
         for k in range(len(piece)):
             zs[k] = max(piece[k], floor)
-            logs[k] = _log(zs[k])
+            logs[k] = log(zs[k])
         sums = _sums(zs[: len(piece)], logs)
         z, log_z, z_log_z = z + sums[0], log_z + sums[1], z_log_z + sums[2]
     return z, log_z, z_log_z
@@ -85,16 +86,3 @@ def _sums(xs: Floats, ys: Floats) -> tuple[float, float, float]:
         y += ys[k]
         xy += np.float64(xs[k]) * ys[k]
     return x, y, xy
-
-
-@inner_kernel
-def _log(value: float32) -> float32:
-    """To single precision for any positive value, from its bits: libm's does not vectorise."""
-    subnormal = value < float32(2.0**-126)
-    bits = float32(value * float32(2.0**24 if subnormal else 1.0)).view(np.int32)
-    exponent = np.int32(np.int32(bits - 0x3F3504F3) >> 23)  # leaves 0.707 to 1.414
-    rest = np.int32(bits - (exponent << 23)).view(float32)
-    t = (rest - float32(1)) / (rest + float32(1))
-    s = t * t
-    series = t * (float32(2) + s * (float32(2 / 3) + s * (float32(2 / 5) + s * float32(2 / 7))))
-    return (float32(exponent) - float32(24 if subnormal else 0)) * float32(math.log(2)) + series

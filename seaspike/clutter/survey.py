@@ -5,6 +5,7 @@ from numpy import float32
 
 from seaspike import lanes
 from seaspike.blanking import live_cells
+from seaspike.clutter.logarithm import log
 from seaspike.compiled import Floats, Indices, inner_kernel, kernel
 from seaspike.frames import Frames
 
@@ -66,12 +67,7 @@ def _live_tile_means(amplitude: Floats, live: Indices, edges: Indices, out: Floa
 
 @inner_kernel
 def _log2(values: Floats, less: float32) -> None:
-    """In place, from the exponent's bits and a series for the rest: libm's does not vectorise."""
+    """In place, keeping NaN."""
     for j in range(len(values)):
         value = values[j] + float32(SILENCE)
-        bits = float32(value).view(np.int32)
-        exponent = np.int32(np.int32(bits - 0x3F3504F3) >> 23)  # leaves 0.707 to 1.414
-        rest = np.int32(bits - (exponent << 23)).view(float32)
-        t = (rest - float32(1)) / (rest + float32(1))
-        series = t * (float32(2.8853901) + t * t * (float32(0.9617967) + t * t * float32(0.587)))
-        values[j] = float32(exponent) + series - less if value == value else value
+        values[j] = log(value) * float32(1 / np.log(2)) - less if value == value else value

@@ -48,5 +48,16 @@ def test_no_job_compiles_a_kernel():
     assert fresh.stdout.strip() == "[]", fresh.stdout + fresh.stderr
 
 
+def test_a_worker_that_had_to_compile_starts_again_but_only_once():
+    script = """
+from seaspike_workers import process, worker
+print("start", flush=True)
+worker.load_kernels, worker.work = lambda: True, lambda *_: print("work")
+process.run("redis://127.0.0.1:1", "info")
+"""
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert ran.stdout.split() == ["start", "start", "work"], ran.stderr
+
+
 if __name__ == "__main__":
     print(compiled_after_warm_up())

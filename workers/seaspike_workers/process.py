@@ -2,11 +2,14 @@
 
 import os
 import signal
+import sys
 from collections.abc import Callable
 from threading import Event, Thread
 
 from seaspike_workers.logs import log_as_json
 from seaspike_workers.queues.redis_jobs import RedisSource
+
+_RESTARTED = "SEASPIKE_WORKER_RESTARTED"
 
 
 def run(url: str, log_level: str, on_ready: Callable[[], object] = lambda: None) -> None:
@@ -19,8 +22,14 @@ def run(url: str, log_level: str, on_ready: Callable[[], object] = lambda: None)
             signal.signal(number, lambda *_: Thread(target=stop.set).start())
         on_ready()
 
-    from seaspike_workers.worker import work  # slow to import, so after the URL's check
+    from seaspike_workers.worker import (
+        load_kernels,
+        work,
+    )  # slow to import, so after checking the URL
 
+    if load_kernels() and _RESTARTED not in os.environ:
+        # The compiler would keep 200 MB for good. Only once, in case there is nowhere to cache.
+        os.execve(sys.executable, sys.orig_argv, os.environ | {_RESTARTED: "1"})
     work(source, stop, ready)
 
 

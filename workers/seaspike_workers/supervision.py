@@ -60,8 +60,9 @@ class Threads(Crew):
             loop.call_soon_threadsafe(self._ready, place)
 
         def run() -> None:
-            from seaspike_workers.worker import work  # slow to import, so not on the event loop
+            from seaspike_workers.worker import load_kernels, work  # slow, so not on the loop
 
+            load_kernels()
             work(LocalSource(self._queue, loop), stop, ready)
 
         thread = Thread(target=run, name=f"worker-{place}", daemon=True)

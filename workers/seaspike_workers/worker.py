@@ -26,10 +26,17 @@ _DEFAULTS = Settings()
 log = logging.getLogger("seaspike")
 
 
-def work(source: JobSource, stop: Event, on_ready: Callable[[], object] = lambda: None) -> None:
-    """Serve parcels until ``stop`` is set. One that has been taken is always finished."""
+def load_kernels() -> bool:
+    """Get ready to detect, and say whether that took compiling."""
+    compiled = Event()
+    on_compile(compiled.set)
     on_compile(lambda: log.info("compiling the kernels; later starts will find them cached"))
     detection.warm_up()
+    return compiled.is_set()
+
+
+def work(source: JobSource, stop: Event, on_ready: Callable[[], object] = lambda: None) -> None:
+    """Serve parcels until ``stop`` is set. One that has been taken is always finished."""
     settle_heap()
     connected = True
     while not stop.is_set():

@@ -44,14 +44,12 @@ class Sketch:
         held = self._held[0] if len(self._held) == 1 else np.concatenate(self._held)
         samples, rest = held[: piece.frames], held[piece.frames :]
         self._held = [rest] if len(rest) else []
-        margin = float(np.max(piece.power / piece.threshold, initial=0))
-        limits = np.full(samples.shape, np.inf) if margin > self._margin else None
-        # A result holds neither the DC offset nor every threshold, so the piece is worked again.
-        turned = (self._settings.azimuth_step_deg or 0) * self._frames or None
-        offset = work(samples, self._settings, [], turned, limits).offset
         frames = as_frames(samples, self._settings.values)
-        power = np.square(np.abs(frames - offset), dtype=np.float64) * (frames != 0)
-        if limits is not None:
+        power = np.square(np.abs(frames - piece.dc_offset), dtype=np.float64) * (frames != 0)
+        if (margin := float(np.max(piece.power / piece.threshold, initial=0))) > self._margin:
+            limits = np.full(samples.shape, np.inf)
+            turned = (self._settings.azimuth_step_deg or 0) * self._frames or None
+            work(samples, self._settings, [], turned, limits)
             self._margin, self.closeup = margin, Closeup(self._frames, piece, power, limits)
         self._map(power)
 

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import hmac
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -110,6 +111,7 @@ class Guards:
             self._held -= size
 
 
+@lru_cache(maxsize=16)
 def _names_loopback(host: str) -> bool:
     try:
         return is_loopback(urlsplit(f"//{host}").hostname or "")

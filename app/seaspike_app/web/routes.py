@@ -1,11 +1,13 @@
 """The HTTP routes."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
+from typing import Any
 
 import orjson
 from fastapi import APIRouter, Request, Response
+from fastapi.routing import APIRoute
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from seaspike.errors import InputError, SeaspikeError
@@ -22,6 +24,20 @@ from seaspike_workers.jobs import render
 ADMISSION_WAIT_S = 1
 
 _DETECTS = schema.operation(schema.Result, FrameQuery, StampQuery, takes_samples=True)
+
+
+class _DirectRoute(APIRoute):
+    """Calls its endpoint with the request and the path's parameters, and nothing in between.
+
+    These routes read their own queries, so FastAPI's work on them would only slow each frame.
+    """
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        async def handle(request: Request) -> Response:
+            response: Response = await self.endpoint(request=request, **request.path_params)
+            return response
+
+        return handle
 
 
 def _json(body: bytes) -> Response:
@@ -46,7 +62,7 @@ async def _read(request: Request, asked: Asked, stated: dict[str, str]) -> bodie
 
 
 def router(service: Service) -> APIRouter:
-    routes = APIRouter()
+    routes = APIRouter(route_class=_DirectRoute)
 
     async def answer(
         request: Request,
@@ -80,7 +96,7 @@ def router(service: Service) -> APIRouter:
         return await answer(request, parameters.parse_frame_query, submit)
 
     @routes.get("/v1/streams", tags=["streams"], **schema.operation(schema.Overview))
-    async def list_streams() -> Response:
+    async def list_streams(request: Request) -> Response:
         """The live streams, with their rates, latency and shape, and the number of workers."""
         return _json(orjson.dumps(await service.overview()))
 
@@ -117,19 +133,19 @@ def router(service: Service) -> APIRouter:
         return await answer(request, parameters.parse_shape_query, submit)
 
     @routes.get("/healthz", tags=["operations"])
-    async def alive() -> dict[str, str]:
+    async def alive(request: Request) -> Response:
         """200 while the process is alive."""
-        return {"status": "alive"}
+        return _json(orjson.dumps({"status": "alive"}))
 
     @routes.get("/readyz", tags=["operations"])
-    async def ready() -> Response:
+    async def ready(request: Request) -> Response:
         """200 when a frame would be answered now; otherwise 503, and why."""
         if trouble := service.trouble:
             return respond(trouble, None)
         return _json(orjson.dumps({"status": "ready", "workers": service.dispatcher.workers}))
 
     @routes.get("/metrics", tags=["operations"], response_class=Response)
-    async def metrics() -> Response:
+    async def metrics(request: Request) -> Response:
         """This process's metrics, for Prometheus."""
         return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 

@@ -17,8 +17,9 @@ from seaspike.cfar.dbscan import HELD_ROWS
 from seaspike.cfar.methods import frame_levels
 from seaspike.cfar.window import Window
 from seaspike.clutter.adapt import learn, look
-from seaspike.clutter.factors import PFAS, SHAPES, WEIGHTS, default_window
+from seaspike.clutter.factors import PFAS, WEIGHTS, default_window
 from seaspike.clutter.flatten import Flat, Surveyed, flatten, new_flat
+from seaspike.clutter.k_law import HIGHEST_SHAPE, LOWEST_SHAPE
 from seaspike.clutter.model import UNIT, Grid, Model, grid_for
 from seaspike.clutter.robust import huber_mean
 from seaspike.compiled import Floats, Indices, inner_kernel, kernel
@@ -84,7 +85,7 @@ def examples(scene: Scene, rng: Generator) -> Examples | None:
 @cache
 def _pure_k(window: Window) -> tuple[list[float], list[float]]:
     """The log factor for a pfa of 1e-4 in pure K clutter, against its spikiness."""
-    shapes = [1e6, *np.geomspace(SHAPES[1], SHAPES[0], 30)]
+    shapes = [1e6, *np.geomspace(HIGHEST_SHAPE, LOWEST_SHAPE, 30)]
     log_factors = np.log([calibration(window, PFAS[3])(shape) for shape in shapes])
     return np.maximum.accumulate(log_factors).tolist(), [spikiness(shape) for shape in shapes]
 
