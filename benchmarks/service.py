@@ -142,9 +142,10 @@ async def through_redis(bench: Bench, parts: list[str]) -> float:
         spent = ", ".join(f"{bench.cpu_us[role]:.1f}" for role in ("API", "Redis", "worker"))
         row("CPU time a frame in blocks: API, Redis, worker", f"{spent} us", "")
     if "latency" in parts:
-        fed = await bench.to_feed("latency", single / 2, 1)
-        name = f"Send to feed at {fed.rate:,.0f} frames/s: median, 99th percentile"
-        row(name, f"{fed.median_ms:.2f} ms, {fed.p99_ms:.2f} ms", "2, 10")
+        for load, rate in ("half the single-frame rate", single / 2), ("half the aim", 1500):
+            fed = await bench.to_feed(load.replace(" ", "-"), rate, 1)
+            name = f"Send to feed at {load}, {fed.rate:,.0f} frames/s: median, 99th percentile"
+            row(name, f"{fed.median_ms:.2f} ms, {fed.p99_ms:.2f} ms", "2, 10")
     if "subscribers" in parts:
         fed = await bench.to_feed("crowd", 200, 100)
         seen = f"{fed.gaps} gaps, {fed.missing} missing, median {fed.median_ms:.1f} ms"

@@ -11,7 +11,7 @@ hits checks them against a fit of its own, and after a few such reports the memo
 import struct
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from math import exp
+from math import exp, inf
 from typing import NamedTuple
 from zlib import crc32
 
@@ -96,7 +96,7 @@ class Sector(NamedTuple):
     tallied_at: int = 0  # on the stream's clock
     pfa: float = 0  # that the model is for; 0 until a fit is asked for
     usual_hits: float = 0  # a frame
-    refuted: int = 0
+    refuted: int = 0  # frames, since the model last held
 
 
 class Memory(NamedTuple):
@@ -124,13 +124,14 @@ class Memory(NamedTuple):
             if sector is None:
                 continue
             fade = exp((sector.tallied_at - clock) / life)
-            if sector.held * fade >= enough and sector.pfa == settings.pfa:
-                notes.append(_using(index, sector.model, sector.usual_hits))
-            else:
+            # A turning antenna meets land and ships within a sector, so nothing surprises it.
+            most_hits = SURPRISE[0] * sector.usual_hits + SURPRISE[1] if len(sectors) == 1 else inf
+            note = Note(index, USE, sector.model, b"", b"", most_hits)
+            if sector.held * fade < enough or sector.pfa != settings.pfa:
                 share = min(frames * cells / len(indices), HELD_CELLS[0])
-                sector, note = _ask(index, sector, fade, share, settings)
+                sector, note = _ask(note, sector, fade, share, settings)
                 sectors = {**sectors, index: sector._replace(tallied_at=clock)}
-                notes.append(note)
+            notes.append(note)
         packer = _pack_again if sectors is self.sectors else pack
         return Memory(key, clock, sectors), packer(key, warming_up, tuple(notes))
 
@@ -145,14 +146,9 @@ class Memory(NamedTuple):
             if old and not (note.refuting and old.refuted + note.refuting >= REFUTED):
                 sectors[note.sector] = _grown(old, note, tally)
             elif note.model:
-                new = (
-                    note.model,
-                    tally,
-                    note.recent,
-                    note.task + (old.seen if old else 0),
-                    note.task,
-                )
-                sectors[note.sector] = Sector(*new, tallied_at=self.clock, usual_hits=note.hits)
+                seen = note.task + (old.seen if old else 0)
+                fresh = Sector(note.model, tally, note.recent, seen, held=note.task)
+                sectors[note.sector] = fresh._replace(tallied_at=self.clock, usual_hits=note.hits)
         return Memory(key, self.clock, sectors) if sectors else self
 
 
@@ -170,20 +166,15 @@ def _grown(old: Sector, note: Note, tally: NDArray[np.float32]) -> Sector:
 
 
 def _ask(
-    index: int, sector: Sector, fade: float, cells: float, settings: Settings
+    note: Note, sector: Sector, fade: float, cells: float, settings: Settings
 ) -> tuple[Sector, Note]:
     """Fade a sector, and ask for a tally; or for a fit, once it has half as much again."""
     tally, held = sector.tally * np.float32(fade if fade > 1e-6 else 0), sector.held * fade
     sector = sector._replace(tally=tally, held=held + cells, unfitted=sector.unfitted + cells)
-    note = _using(index, sector.model, sector.usual_hits)
     if sector.unfitted < held * 0.5 and sector.pfa == settings.pfa:
         return sector, note._replace(task=TALLY)
     note = note._replace(task=FIT, tally=tally.tobytes(), recent=sector.recent)
     return sector._replace(unfitted=0, pfa=settings.pfa), note
-
-
-def _using(index: int, model: bytes, usual_hits: float) -> Note:
-    return Note(index, USE, model, b"", b"", SURPRISE[0] * usual_hits + SURPRISE[1])
 
 
 # Most frames get the same message as the last, and the same object is quicker to look up again.

@@ -103,6 +103,16 @@ def test_upwind_and_downwind_each_keep_their_rate(frames_a_call):
     assert blind[~upwind].mean() / PFA < 0.3
 
 
+def test_a_turning_antenna_keeps_its_memory_over_a_coast():
+    azimuth = np.arange(1440) / 2 % 360
+    sea = Sea(5).frames(1440, 2048, seed=17)
+    sea[azimuth % 45 > 38] = Sea(0.2).frames(np.count_nonzero(azimuth % 45 > 38), 2048, seed=18)
+    detector = Detector()
+    for frame, bearing in zip(sea, azimuth, strict=True):
+        detector.process(frame, azimuth_deg=bearing)
+        assert not any(sector.refuted for sector in detector.memory.sectors.values())
+
+
 def test_new_lengths_and_settings_start_afresh_but_a_new_rate_does_not():
     detector, sea = Detector(), Sea(1).frames(40, 1024, seed=8)
     flags = [detector.process(frame).warming_up for frame in sea]

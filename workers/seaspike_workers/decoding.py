@@ -35,7 +35,7 @@ def _from_text(text: bytes, layout: Layout) -> NDArray[np.complex128]:
         end = text.find(b",", start + _PIECE_BYTES) % (len(text) + 1)
         try:
             # With a number added, so that a missing last one is a fault like any other.
-            pieces.append(np.array(orjson.loads(b"[%b,0]" % text[start:end]), np.float64)[:-1])
+            pieces.append(np.fromiter(orjson.loads(b"[%b,0]" % text[start:end]), np.float64)[:-1])
         except orjson.JSONDecodeError as error:
             raise fault(min(start + error.pos - 1, end)) from None
         start = end + 1
