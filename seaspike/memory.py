@@ -4,14 +4,14 @@ The memory never sees a sample. It hands each step some notes, one for each sect
 the frames touch, and takes notes back. Most carry only the model, and need no answer. Now and
 then one asks for the frames to be tallied, and less often for the model to be fitted again.
 
-A sea can also change at once, as when a squall arrives. A step that is surprised by its number of
-hits checks them against a fit of its own, and after a few such reports the memory starts afresh.
+A note also says how many hits would be a surprise, so that a step can tell when the sea has
+changed faster than the model.
 """
 
 import struct
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from math import exp, inf
+from math import exp
 from typing import NamedTuple
 from zlib import crc32
 
@@ -30,9 +30,8 @@ WARM_CELLS = 2**14
 RECENT_BYTES = 4 * 5000  # of flattened powers, for the estimators that read samples
 
 SURPRISE = 4, 3  # more hits in a frame than this many times the usual, and this many more
-REFUTED = 3  # frames in a row that find the model wrong; fewer may be another radar's pulse
 
-_HEAD, _NOTE = struct.Struct("<I?"), struct.Struct("<2If4I")
+_HEAD, _NOTE = struct.Struct("<I?"), struct.Struct("<2If3I")
 
 
 class Note(NamedTuple):
@@ -44,13 +43,12 @@ class Note(NamedTuple):
     tally: bytes = b""
     recent: bytes = b""
     hits: float = 0  # a frame. Going out: the most that are no surprise. Coming back: as found
-    refuting: int = 0  # coming back: frames that the model failed on, so this is from a fresh start
 
 
 def pack(key: int, warming_up: bool, notes: Iterable[Note]) -> bytes:
     parts = [_HEAD.pack(key, warming_up)]
-    for sector, task, *blobs, hits, refuting in notes:
-        parts += _NOTE.pack(sector, task, hits, refuting, *map(len, blobs)), *blobs
+    for sector, task, *blobs, hits in notes:
+        parts += _NOTE.pack(sector, task, hits, *map(len, blobs)), *blobs
     return b"".join(parts)
 
 
@@ -58,10 +56,10 @@ def unpack(message: bytes) -> tuple[int, bool, list[Note]]:
     key, warming_up = _HEAD.unpack_from(message)
     notes, at = [], _HEAD.size
     while at < len(message):
-        sector, task, hits, refuting, model, tally, recent = _NOTE.unpack_from(message, at)
+        sector, task, hits, model, tally, recent = _NOTE.unpack_from(message, at)
         a = at + _NOTE.size
         b, c, at = a + model, a + model + tally, a + model + tally + recent
-        notes.append(Note(sector, task, message[a:b], message[b:c], message[c:at], hits, refuting))
+        notes.append(Note(sector, task, message[a:b], message[b:c], message[c:at], hits))
     return key, warming_up, notes
 
 
@@ -69,7 +67,7 @@ def is_routine(recalled: bytes) -> bool:
     """Whether a step is given one model, and only asked to use it."""
     if len(recalled) <= _HEAD.size:
         return False
-    _, task, _, _, model, _, _ = _NOTE.unpack_from(recalled, _HEAD.size)
+    _, task, _, model, _, _ = _NOTE.unpack_from(recalled, _HEAD.size)
     return bool(task == USE and len(recalled) == _HEAD.size + _NOTE.size + model)
 
 
@@ -92,11 +90,10 @@ class Sector(NamedTuple):
     recent: bytes
     seen: int  # cells tallied, ever
     held: float  # and those still in mind, counted when sent so that a lag does not ask for more
+    usual_hits: float  # a frame
     unfitted: float = 0  # cells sent for tallying since the last fit
     tallied_at: int = 0  # on the stream's clock
     pfa: float = 0  # that the model is for; 0 until a fit is asked for
-    usual_hits: float = 0  # a frame
-    refuted: int = 0  # frames, since the model last held
 
 
 class Memory(NamedTuple):
@@ -124,9 +121,8 @@ class Memory(NamedTuple):
             if sector is None:
                 continue
             fade = exp((sector.tallied_at - clock) / life)
-            # A turning antenna meets land and ships within a sector, so nothing surprises it.
-            most_hits = SURPRISE[0] * sector.usual_hits + SURPRISE[1] if len(sectors) == 1 else inf
-            note = Note(index, USE, sector.model, b"", b"", most_hits)
+            surprise = SURPRISE[0] * sector.usual_hits + SURPRISE[1]
+            note = Note(index, USE, sector.model, b"", b"", surprise)
             if sector.held * fade < enough or sector.pfa != settings.pfa:
                 share = min(frames * cells / len(indices), HELD_CELLS[0])
                 sector, note = _ask(note, sector, fade, share, settings)
@@ -141,28 +137,19 @@ class Memory(NamedTuple):
             return self
         key, _, notes = unpack(update)
         sectors = dict(self.sectors) if key == self.key else {}
-        for note in notes:
-            old, tally = sectors.get(note.sector), np.frombuffer(note.tally, np.float32)
-            if old and not (note.refuting and old.refuted + note.refuting >= REFUTED):
-                sectors[note.sector] = _grown(old, note, tally)
-            elif note.model:
-                seen = note.task + (old.seen if old else 0)
-                fresh = Sector(note.model, tally, note.recent, seen, held=note.task)
-                sectors[note.sector] = fresh._replace(tallied_at=self.clock, usual_hits=note.hits)
+        for index, cells, model, counts, recent, hits in notes:
+            tally = np.frombuffer(counts, np.float32)
+            if old := sectors.get(index):
+                sectors[index] = old._replace(
+                    model=model or old.model,
+                    tally=old.tally + tally if counts else old.tally,
+                    recent=(old.recent + recent)[-RECENT_BYTES:],
+                    seen=old.seen + cells,
+                    usual_hits=old.usual_hits + (hits - old.usual_hits) / SURPRISE[0],
+                )
+            elif model:
+                sectors[index] = Sector(model, tally, recent, cells, cells, hits, 0, self.clock)
         return Memory(key, self.clock, sectors) if sectors else self
-
-
-def _grown(old: Sector, note: Note, tally: NDArray[np.float32]) -> Sector:
-    if note.refuting:
-        return old._replace(refuted=old.refuted + note.refuting)
-    return old._replace(
-        model=note.model or old.model,
-        tally=old.tally + tally if len(tally) else old.tally,
-        recent=(old.recent + note.recent)[-RECENT_BYTES:],
-        seen=old.seen + note.task,
-        usual_hits=old.usual_hits + (note.hits - old.usual_hits) / SURPRISE[0],
-        refuted=0,
-    )
 
 
 def _ask(

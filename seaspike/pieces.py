@@ -109,6 +109,8 @@ def map_on_cores(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list
         for place, item in enumerate(items):
             if futures[place].cancel():
                 futures[place] = _at_once(work, item)
+            if futures[place].done() and futures[place].exception():
+                break
         return [future.result() for future in futures]
     finally:
         for future in futures:

@@ -6,25 +6,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from seaspike import memory
-from seaspike.cfar.scan import scan
-from seaspike.cfar.window import fit_window, min_cells
-from seaspike.clutter.adapt import BadSampleError, adapt
-from seaspike.clutter.factors import rescaled
-from seaspike.clutter.flatten import Surveyed
-from seaspike.clutter.model import FACTOR, WEIGHT, Model, grid_for
+from seaspike.cfar.scan import Real
+from seaspike.cfar.window import fit_window
+from seaspike.clutter.adapt import BadSampleError
 from seaspike.compiled import Indices
 from seaspike.frames import as_block, bad_sample, convert
+from seaspike.judging import judge
 from seaspike.memory import Note
 from seaspike.pieces import STRETCH_CELLS, Part, map_on_cores, split
-from seaspike.plots import count_hits
 from seaspike.results import Detections, Preview, Zone, median_zones, zones_of
 from seaspike.routine import step_routinely
 from seaspike.settings import Settings
 
-Real = NDArray[np.float64]
-
 PREVIEW_POINTS = 512
-SURVIVING = 0.25  # of surprising hits; with fewer left by a fresh fit, they were false alarms
 
 
 class Outcome(NamedTuple):
@@ -108,73 +102,26 @@ def _work_part(
     thresholds: Real | None,
 ) -> Outcome:
     frames = convert(block[part.rows, part.read], settings.values)
-    note, has_phase = notes.get(part.sector) or Note(part.sector), block.dtype.kind == "c"
-    surveyed, model, answer = adapt(frames, has_phase, note, settings)
-    if model is None or not np.count_nonzero(surveyed.live_counts):
-        return Outcome(np.empty((2, 0), np.intp), np.empty((2, 0)), [], [], 0j)
-
-    if thresholds is None:
-        places, powers = _scan(surveyed, model, settings, np.empty((0, 0)))
-    else:
+    limits = np.empty((0, 0))
+    if thresholds is not None:
         rows = part.frame_numbers() - (len(block) - len(thresholds))
         limits = np.full((np.count_nonzero(rows >= 0), frames.shape[1]), np.inf)
-        places, powers = _scan(surveyed, model, settings, limits)
+    note = notes.get(part.sector) or Note(part.sector)
+    verdict = judge(frames, block.dtype.kind == "c", note, settings, limits)
+    if verdict is None:
+        return Outcome(np.empty((2, 0), np.intp), np.empty((2, 0)), [], [], 0j)
+
+    places, powers, model, offset, answer = verdict
+    if thresholds is not None:
         owned = slice(part.owned.start - part.read.start, part.owned.stop - part.read.start)
         thresholds[rows[rows >= 0], part.owned] = limits[:, owned]
-    answer = _report(surveyed, count_hits(places) / len(frames), has_phase, note, answer, settings)
     if frames.shape != block.shape:
         places[0], places[1] = part.frame_numbers()[places[0]], places[1] + part.read.start
     if frames.shape[1] != block.shape[1]:
         ours = (places[1] >= part.owned.start) & (places[1] < part.owned.stop)
         places, powers, answer = places.compress(ours, 1), powers.compress(ours, 1), None
     zones = zones_of(model, settings, part.read, part.owned)
-    return Outcome(places, powers, zones, [answer] if answer else [], surveyed.offset)
-
-
-def _report(
-    surveyed: Surveyed,
-    hits: float,
-    has_phase: bool,
-    note: Note,
-    answer: Note | None,
-    settings: Settings,
-) -> Note | None:
-    """What the memory should hear of frames that had this many hits each.
-
-    A surprising number is either many targets or a new sea. Targets are still there when the
-    frames are judged on their own, and the false alarms of a stale model are not.
-    """
-    if note.model and hits > note.hits:
-        frames = len(surveyed.frames)
-        surveyed, model, fresh = adapt(surveyed.frames, has_phase, Note(note.sector), settings)
-        if model and fresh:
-            left = count_hits(_scan(surveyed, model, settings, np.empty((0, 0)))[0]) / frames
-            if left < SURVIVING * hits:
-                return fresh._replace(hits=left, refuting=frames)
-        answer = answer or Note(note.sector, 0)
-    return answer and answer._replace(hits=hits)
-
-
-def _scan(
-    surveyed: Surveyed, model: Model, settings: Settings, thresholds: Real
-) -> tuple[Indices, Real]:
-    """Test every frame. One that blanking leaves too short takes a smaller window."""
-    cells, live = surveyed.frames.shape[1], surveyed.live_counts
-    grid, window = grid_for(cells), fit_window(settings, cells)
-    spare = settings.guard_cells + 1
-    rows = (live >= window.size + spare).nonzero()[0]
-    places, powers = scan(surveyed, rows, grid, model.profile, model.zones, window, thresholds)
-    if len(rows) == len(live):
-        return places, powers
-    short = np.flatnonzero((live < window.size + spare) & (live >= min_cells(settings)))
-    sizes = 2 ** np.log2(live[short] - spare).astype(int)  # few sizes, so few calibrations
-    for size in np.unique(sizes).tolist():
-        smaller, zones = fit_window(settings, size + spare), model.zones.copy()
-        zones[FACTOR], zones[WEIGHT] = rescaled(zones, window, smaller, settings.pfa), 1
-        more = scan(surveyed, short[sizes == size], grid, model.profile, zones, smaller, thresholds)
-        places, powers = np.hstack([places, more[0]]), np.hstack([powers, more[1]])
-    order = np.argsort(places[0], kind="stable")
-    return places.take(order, 1), powers.take(order, 1)
+    return Outcome(places, powers, zones, [answer] if answer else [], offset)
 
 
 def _thin(power: Real, threshold: Real) -> Preview:

@@ -1,9 +1,10 @@
 """Reaching the service. The errors of httpx and websockets are translated here, and only here."""
 
+import asyncio
 import ssl
 import sys
 from collections.abc import AsyncIterator, Iterable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from socket import IPPROTO_TCP
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode, urlsplit
@@ -115,10 +116,10 @@ class Link:
         return ServiceError(f"cannot reach a seaspike service at {self.url} ({cause})")
 
 
-def write(socket: ClientConnection, pairs: Iterable[tuple[bytes, bytes]]) -> None:
-    """Send pairs of a text and a binary message, in one write and without waiting.
+async def write(socket: ClientConnection, pairs: Iterable[tuple[bytes, bytes]]) -> None:
+    """Send pairs of a text and a binary message in one write, and wait if the peer is behind.
 
-    If the connection has closed this does nothing, and reading from it says so.
+    Once the connection is closing this never returns: the reader takes what did arrive, and raises.
     """
     protocol = socket.protocol
     if protocol.state is State.OPEN and not socket.transport.is_closing():
@@ -126,6 +127,10 @@ def write(socket: ClientConnection, pairs: Iterable[tuple[bytes, bytes]]) -> Non
             protocol.send_text(text)
             protocol.send_binary(binary)
         socket.transport.writelines(protocol.data_to_send())
+        with suppress(OSError):
+            await socket.drain()
+            return
+    await asyncio.Future()
 
 
 def _limit_stalls(socket: ClientConnection) -> None:

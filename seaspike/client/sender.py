@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from dataclasses import dataclass
 
@@ -16,6 +16,7 @@ from seaspike.client.problems import Refusal, Result, Retries, error_from, log
 from seaspike.errors import LimitError, SeaspikeError, SettingError
 
 WINDOW_BYTES = 64 << 20
+WRITE_BYTES = 1 << 20
 
 
 @dataclass(eq=False, slots=True)
@@ -119,15 +120,19 @@ class Sender:
             elif (wait_s := self._resend_at - clock()) > 0:
                 await asyncio.sleep(wait_s)
             elif self._unsent[0].packet.layout == layout:
-                pairs = []
-                while self._unsent and self._unsent[0].packet.layout == layout:
-                    self._on_wire.append(slot := self._unsent.popleft())
-                    pairs.append((orjson.dumps(slot.packet.header), slot.packet.samples))
-                write(socket, pairs)  # the window bounds what this can buffer
+                await write(socket, self._take_unsent(layout))
             elif self._on_wire:
                 await self._to_send
             else:
                 return
+
+    def _take_unsent(self, layout: Query) -> Iterator[tuple[bytes, bytes]]:
+        """The header and samples of as many as make one write."""
+        size = 0
+        while self._unsent and self._unsent[0].packet.layout == layout and size < WRITE_BYTES:
+            self._on_wire.append(slot := self._unsent.popleft())
+            size += len(slot.packet.samples)
+            yield orjson.dumps(slot.packet.header), slot.packet.samples
 
     async def _read(self, socket: ClientConnection) -> None:
         while True:

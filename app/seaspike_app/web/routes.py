@@ -132,7 +132,7 @@ def router(service: Service) -> APIRouter:
         submit = partial(service.streams.submit_once, "shape")
         return await answer(request, parameters.parse_shape_query, submit)
 
-    @routes.get("/healthz", tags=["operations"])
+    @routes.get("/healthz", tags=["operations"], response_model=dict[str, str])
     async def alive(request: Request) -> Response:
         """200 while the process is alive."""
         return _json(orjson.dumps({"status": "alive"}))

@@ -50,7 +50,8 @@ class BatchingWebSocket(WebSocketsSansIOProtocol):
     """
 
     async def send(self, message: Any) -> None:
-        if self.conn.state is State.OPEN:
-            for text in message.get("texts", ()):
-                self.conn.send_text(text)
+        if texts := message.get("texts"):
+            for text in texts[:-1] if self.conn.state is State.OPEN else ():
+                self.conn.send_text(text)  # waits in the protocol, and leaves with the last
+            message = {"type": "websocket.send", "text": texts[-1].decode()}
         await super().send(message)

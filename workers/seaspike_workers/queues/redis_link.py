@@ -89,13 +89,13 @@ class _Exchange(asyncio.Protocol):
         transport.set_protocol(self)
 
     def ask(self, commands: Sequence[Command], timeout_s: float) -> list[asyncio.Future[Any]]:
+        self.transport.writelines(_encode(commands))
         if not self._owed:
             self._since = self._loop.time()
         replies = []
         for _ in commands:
             replies.append(reply := self._loop.create_future())
             self._owed.append((reply, timeout_s))
-        self.transport.writelines(_encode(commands))
         return replies
 
     def data_received(self, data: bytes) -> None:
