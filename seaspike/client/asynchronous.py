@@ -20,7 +20,7 @@ from seaspike.client.sender import Sender
 from seaspike.errors import InputError, SeaspikeError, SettingError
 
 DEFAULT_URL = "http://127.0.0.1:8000"
-WINDOW = 32
+WINDOW = 64
 _ONE_OFF_S = 60
 
 Frames = Iterable[Message | Samples]
