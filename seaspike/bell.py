@@ -1,4 +1,4 @@
-"""Waking one task, at a third of the cost of an ``asyncio.Event``."""
+"""Waking one task: an ``asyncio.Event`` that clears itself, and keeps no list of waiters."""
 
 import asyncio
 from collections.abc import Generator

@@ -35,7 +35,7 @@ def judge(
 
     A surprising number of hits is either many targets or a new sea. Targets are still there when
     the frames are judged on their own, and the false alarms of a stale model are not. The memory
-    learns at its usual pace either way, so a burst of interference leaves no mark on it.
+    learns at its usual pace either way, so a burst of interference cannot wipe it.
     """
     surveyed, model, answer = adapt(frames, has_phase, note, settings)
     if model is None or not np.count_nonzero(surveyed.live_counts):
@@ -45,8 +45,8 @@ def judge(
     if note.model and hits > note.hits:
         answer, limits = answer or Note(note.sector, 0), thresholds.copy()
         fresh = frames.size >= FRESH_CELLS and judge(frames, has_phase, Note(0), settings, limits)
-        if fresh and (left := count_hits(fresh.places) / len(frames)) < SURVIVING * hits:
-            found, model, offset, hits = fresh[:2], fresh.model, fresh.offset, left
+        if fresh and fresh.answer and fresh.answer.hits < SURVIVING * hits:
+            found, model, offset, hits = fresh[:2], fresh.model, fresh.offset, fresh.answer.hits
             thresholds[:] = limits
     return Verdict(*found, model, offset, answer and answer._replace(hits=hits))
 

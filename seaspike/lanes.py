@@ -5,7 +5,7 @@ running total or a search is not plain. These operations are LLVM's own vector i
 they compile for any processor. Each function below runs when a kernel that calls it is compiled.
 
 Lanes are float32 or int32. They add, subtract and multiply, with each other or with a number.
-Floats compare, with <=, >= and >, to an integer that has a bit for each lane.
+Floats compare, with <, <=, >= and >, to an integer that has a bit for each lane.
 """
 
 import operator
@@ -178,6 +178,7 @@ def _comparison(symbol: Operation, sign: str) -> None:
 _arithmetic(operator.add)
 _arithmetic(operator.sub)
 _arithmetic(operator.mul)
+_comparison(operator.lt, "<")
 _comparison(operator.le, "<=")
 _comparison(operator.ge, ">=")
 _comparison(operator.gt, ">")

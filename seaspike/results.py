@@ -87,18 +87,15 @@ class Detections:
     @cached_property
     def plots(self) -> list[Plot]:
         """Detections that touch in range, across frames or diagonally, merged."""
-        return [Plot(*row) for row in self._plot_rows()]
-
-    def _plot_rows(self) -> list[tuple[Any, ...]]:
-        """The fields of each Plot; without the last three, if nothing gives them a value."""
-        given, rows = self.settings, []
-        placed = given.range_step_m or given.prf_hz or given.azimuth_step_deg is not None
-        placed = placed or self.azimuth_deg is not None
+        if not len(self):
+            return []
         centroids, extents = merge_touching(self.frame, self.cell, self.power)
-        for (frame, cell, peak), extent in zip(centroids.tolist(), extents.tolist(), strict=True):
-            row = frame, cell, *extent, _db(peak)
-            rows.append(row + self._place(frame, cell) if placed else row)
-        return rows
+        return [
+            Plot(frame, cell, f0, f1, c0, c1, hits, _db(peak), *self._place(frame, cell))
+            for (frame, cell, peak), (f0, f1, c0, c1, hits) in zip(
+                centroids.tolist(), extents.tolist(), strict=True
+            )
+        ]
 
     def _place(self, frame: float, cell: float) -> tuple[float | None, float | None, float | None]:
         given = self.settings
@@ -125,8 +122,8 @@ class Detections:
             "warming_up": self.warming_up,
             "shape": self.shape,
             "zones": [{"first_cell": a, "last_cell": b, "shape": v} for a, b, v in self.zones],
-            "detections": self._detection_dicts() if len(self.cell) else [],
-            "plots": self._plot_dicts() if len(self.cell) else [],
+            "detections": self._detection_dicts(),
+            "plots": self._plot_dicts(),
         }
 
     def _detection_dicts(self) -> list[dict[str, Any]]:
@@ -142,14 +139,13 @@ class Detections:
         return detections
 
     def _plot_dicts(self) -> list[dict[str, Any]]:
-        plots = []
-        for row in self._plot_rows():
-            plot = dict(zip(Plot._fields, row, strict=False))
-            if len(row) == len(Plot._fields):
-                plot = {name: value for name, value in plot.items() if value is not None}
-                if self.time is not None and "time" in plot:
-                    plot["time"] = format_time(plot["time"])
-            plots.append(plot)
+        plots: list[dict[str, Any]] = [
+            {name: v for name, v in zip(Plot._fields, plot, strict=True) if v is not None}
+            for plot in self.plots
+        ]
+        if self.time is not None and self.settings.prf_hz:
+            for plot in plots:
+                plot["time"] = format_time(plot["time"])
         return plots
 
 

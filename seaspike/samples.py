@@ -1,6 +1,5 @@
 """Interleaved samples, as radios write them, named by their SigMF datatype."""
 
-import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,12 +27,11 @@ FORMATS = {
     for bits in widths
     for ending, order in ((("", "|"),) if bits == 8 else (("_le", "<"), ("_be", ">")))
 }
-_FLOAT32 = np.dtype(np.float32)
 
 
 def layout(format: str) -> Layout:
     """Look a datatype up, in any letter case. One of 8 bits may carry a byte order too."""
-    name = format if format in FORMATS else re.sub("8_[lb]e", "8", format.lower())
+    name = format.lower().replace("8_le", "8").replace("8_be", "8")
     if name not in FORMATS:
         raise SettingError(
             f"format {format!r:.40} is not a SigMF datatype: give c (I/Q) or r (real), then f32, "
@@ -70,8 +68,6 @@ def decode(buffer: bytes | bytearray | memoryview, format: str, cells: int) -> N
     """
     frames = count_frames(memoryview(buffer).nbytes, format, cells)
     number, parts = layout(format)
-    if parts == 2 and number == _FLOAT32:  # the usual, for which there is nothing to do
-        return np.ndarray((frames, cells), np.complex64, buffer)
     numbers = np.frombuffer(buffer, number)
     return (to_complex(numbers) if parts == 2 else to_float(numbers)).reshape(frames, cells)
 

@@ -9,6 +9,8 @@ The centre of the I/Q plane saves most of the work. If ``min_pts`` points lie wi
 origin, every point within eps - r has them all as neighbours, and so is core.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy import float32
 
@@ -23,10 +25,16 @@ MARGIN = 0.9999  # keeps rounding out of the proof above
 
 
 @inner_kernel
+def _within(window: Window, dx: Any, dy: Any) -> int:
+    """Whether an offset is within eps; for lanes of offsets, a bit for each."""
+    return int(dx * dx + dy * dy <= float32(window.eps**2))
+
+
+@inner_kernel
 def _near(window: Window, held: Floats, at: int, x: float32, y: float32) -> int:
     """A bit for each of the points from ``at`` on that lies within eps of (x, y)."""
     dx, dy = load(held[0], at, np.nan) - x, load(held[1], at, np.nan) - y
-    return int(dx * dx + dy * dy <= window.eps**2)
+    return _within(window, dx, dy)
 
 
 @inner_kernel
@@ -79,10 +87,10 @@ def _swap(window: Window, held: Floats, slot: int, points: Floats, cell: int) ->
     """Put a cell in place of one point, and bring every count up to date."""
     old_x, old_y, x, y = held[0, slot], held[1, slot], points[0, cell], points[1, cell]
     held[0, slot], held[1, slot], held[2, slot] = x, y, points[2, cell]
-    reach, neighbours = float32(window.eps**2), ZERO
+    neighbours = ZERO
     for j in range(window.size):
-        gained = ONE if (held[0, j] - x) ** 2 + (held[1, j] - y) ** 2 <= reach else ZERO
-        lost = ONE if (held[0, j] - old_x) ** 2 + (held[1, j] - old_y) ** 2 <= reach else ZERO
+        gained = ONE if _within(window, held[0, j] - x, held[1, j] - y) else ZERO
+        lost = ONE if _within(window, held[0, j] - old_x, held[1, j] - old_y) else ZERO
         held[3, j] += gained - lost
         neighbours += gained
     held[3, slot] = neighbours

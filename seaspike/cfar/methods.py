@@ -75,8 +75,8 @@ def window_level(window: Window, held: Floats) -> float32:
         return last
     summed, ties = ZERO, window.keep
     for at in range(0, window.size, LANES):
-        lanes = load(power, at, np.inf)
-        below = (lanes >= last) ^ (2**LANES - 1)
+        lanes = load(power, at, np.nan)
+        below = lanes < last
         summed, ties = summed + total(only(lanes, below)), ties - count(below)
     return (summed + float32(ties) * last) / float32(window.keep)
 

@@ -17,7 +17,8 @@ def on_floats(row, at, out):
     some = lanes.load(row, at, -5)
     lanes.store(out, at, (some * some - 1) + some)
     high = some > 0.5
-    return high, some <= 0, some >= 1, lanes.total(lanes.only(some, high)), lanes.count(high)
+    masks = high, some <= 0, some >= 1, some < 1
+    return (*masks, lanes.total(lanes.only(some, high)), lanes.count(high))
 
 
 @numba.njit
@@ -37,7 +38,7 @@ def test_floats(length, at, seed):
     numbers, out = np.random.default_rng(seed).integers(-3, 4, 200).astype("f"), np.zeros(200, "f")
     inside = numbers[:length][at : at + LANES]
     some = np.r_[inside, np.full(LANES - len(inside), -5)]
-    masks = map(as_bits, (some > 0.5, some <= 0, some >= 1))
+    masks = map(as_bits, (some > 0.5, some <= 0, some >= 1, some < 1))
     expected = *masks, some[some > 0.5].sum(), (some > 0.5).sum()
     assert on_floats(numbers[:length], at, out[:length]) == expected
     written = np.zeros(200)

@@ -22,10 +22,8 @@ def run(url: str, log_level: str, on_ready: Callable[[], object] = lambda: None)
             signal.signal(number, lambda *_: Thread(target=stop.set).start())
         on_ready()
 
-    from seaspike_workers.worker import (
-        load_kernels,
-        work,
-    )  # slow to import, so after checking the URL
+    # Slow to import, so after the URL's check.
+    from seaspike_workers.worker import load_kernels, work
 
     if load_kernels() and _RESTARTED not in os.environ:
         # The compiler would keep 200 MB for good. Only once, in case there is nowhere to cache.

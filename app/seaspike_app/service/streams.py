@@ -182,7 +182,7 @@ class Streams:
         if not done:
             return
         batches = {s.name: [(t.key, t.result) for t in tickets] for s, tickets in done.items()}
-        share = min(HISTORY_BYTES, ALL_HISTORY_BYTES // len(self._streams))
+        share = min(HISTORY_BYTES, ALL_HISTORY_BYTES // len(self))
         keep = Retention(self._config.history, share, self._config.idle_s)
         try:
             placed = await self._store.append(batches, keep)
@@ -224,8 +224,7 @@ class Streams:
             answer = render(earlier, cursor_member(cursor) + b',"duplicate":true')
         else:
             reply, now = ticket.reply, time.monotonic()
-            if reply.update:
-                stream.memory = stream.memory.merged(bytes(reply.update))
+            stream.memory = stream.memory.merged(bytes(reply.update))
             stream.activity.record(ticket.layout, reply, ticket.arrived, now)
             self._metrics.record(ticket.layout, reply, now - ticket.arrived)
             answer = render(ticket.result, cursor_member(cursor))

@@ -34,6 +34,8 @@ local function keep(seconds)
 end
 """
 _HEAD = SCRIPT + _OPEN + "keep(last > 0 and ARGV[2] or ARGV[3]) return id(last)"
+# ARGV: the run; a Retention's fields; each key and result. Returns the epoch, then each one's
+# number and any earlier result.
 _APPEND = (
     SCRIPT
     + _OPEN

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from threading import Event, Thread
-from typing import Any
+from typing import Any, cast
 
 from seaspike_workers.errors import QueueError
 from seaspike_workers.jobs import VERSION, Bytes
@@ -203,12 +203,12 @@ class RedisSource:
             return None
         entry, (_, reply_to, _, ticket, _, parcel) = taken[0][1][0]
         self._held = entry, reply_to, ticket
-        return bytes(parcel)
+        return cast(bytes, parcel)
 
     def finish(self, reply: list[Bytes]) -> None:
         """The reply leaves in the same write as the next request for work."""
         entry, reply_to, ticket = self._held
-        self._unsent = [("EVAL", _FINISH, 2, JOBS, reply_to, entry, b"".join([ticket, *reply]))]
+        self._unsent = [("EVAL", _FINISH, 2, JOBS, reply_to, entry, [ticket, *reply])]
 
     def close(self) -> None:
         unsent, self._unsent = self._unsent, []
