@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from seaspike import rcs
-from seaspike.rcs.options import Lesson
+from seaspike.rcs.options import TrainOptions
 from seaspike.rcs.simulation import benchmark_families, observe
 from seaspike.rcs.vessels import name_tracks
 from seaspike_models.rcs.measured import learn
@@ -70,10 +70,10 @@ def own_model_table(rng: np.random.Generator) -> str:
         return 10 * np.log10(rng.gamma(order, 1, size))
 
     classes = {str(order): [[row] for row in looks(order, (20, 600))] for order in (1, 3, 9)}
-    model = learn(classes, Lesson()).learned.model("own")
+    model = learn(classes, TrainOptions()).learned.model("own")
     counts = model.bins.histograms(np.vstack([looks(order, (500, 300)) for order in (1, 3, 9, 27)]))
     jobs: dict[str, Call] = {
-        "Training on 3 classes of 20 series of 600": lambda: learn(classes, Lesson()),
+        "Training on 3 classes of 20 series of 600": lambda: learn(classes, TrainOptions()),
         "Naming 1 track": lambda: name_tracks(model, counts[:1]),
         "Naming 2,000 tracks": lambda: name_tracks(model, counts),
     }

@@ -1,1 +1,1 @@
-"""How each learned model is made and judged."""
+"""How each learned model is made and evaluated."""

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seaspike.angles import wrapped
 from seaspike.errors import InputError
 from seaspike.files import axes
 from seaspike.files.arrays import Array, choose_samples, find, name_and_units
@@ -168,7 +169,7 @@ def _between_turns(values: Series, turned: Series, is_time: bool) -> Series:
     known = np.isfinite(values)
     values[known] = np.unwrap(values[known], period=360)
     between: Series = np.interp(turned, np.arange(len(values)) + 0.5, values)
-    return (between + 180) % 360 - 180
+    return np.asarray(wrapped(between))
 
 
 def _degrees(array: Array, values: Series, asked: bool) -> Series:

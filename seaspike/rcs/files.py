@@ -13,7 +13,7 @@ from seaspike.rcs.catalogue import ModelChoice, load_model
 from seaspike.rcs.classification import Classification, classify
 from seaspike.rcs.measurements import Measurements
 from seaspike.rcs.model import Model
-from seaspike.rcs.options import Question
+from seaspike.rcs.options import ClassifyOptions
 from seaspike.rcs.reading import read_measurements
 
 
@@ -22,18 +22,18 @@ def classify_file(
 ) -> Classification:
     """Classify the series or histograms in a file, or in the bytes of a text file.
 
-    The options are the fields of `Question`. A range that the file gives a histogram is used.
+    The options are the fields of `ClassifyOptions`. A histogram's range in the file is used.
     """
-    question, chosen = Question(**options), load_model(model)
-    read = read_measurements(source if isinstance(source, bytes) else Path(source), question)
-    return classify_measurements(read, question, chosen)
+    asked, chosen = ClassifyOptions(**options), load_model(model)
+    read = read_measurements(source if isinstance(source, bytes) else Path(source), asked)
+    return classify_measurements(read, asked, chosen)
 
 
 def classify_measurements(
-    read: Measurements, question: Question, model: Model, most_targets: int | None = None
+    read: Measurements, options: ClassifyOptions, model: Model, most_targets: int | None = None
 ) -> Classification:
     """Classify what was read from a file."""
-    values, names, window = read.values, read.names, question.window
+    values, names, window = read.values, read.names, options.window
     if window is not None:
         if read.are_counts or len(values) > 1:
             raise SettingError(
@@ -51,10 +51,10 @@ def classify_measurements(
     given = values if is_batch else values[0]
     found = classify(
         given if read.are_counts else None,
-        question.range_m or read.range_m,
+        options.range_m or read.range_m,
         model,
         rcs_dbsm=None if read.are_counts else given,
-        observations=question.observations,
+        observations=options.observations,
     )
     return replace(found, read=read.source, names=names if is_batch else None)
 

@@ -1,4 +1,4 @@
-"""What a caller can say about a simulation, a file or a lesson: defaults, limits and meanings."""
+"""What a caller can say about a simulation, a file or training: defaults, limits and meanings."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -62,7 +62,7 @@ class Conditions(Options):
         return self
 
 
-class Reading(Options):
+class ReadOptions(Options):
     """How to read a file of RCS values. Each is needed only where an error asks for it."""
 
     units: Annotated[Units | None, BeforeValidator(lambda name: name and str(name).lower())] = (
@@ -85,7 +85,7 @@ class Reading(Options):
     )
 
 
-class Question(Reading):
+class ClassifyOptions(ReadOptions):
     """How to classify a file."""
 
     window: int | None = Field(
@@ -106,7 +106,7 @@ class Question(Reading):
     )
 
 
-class Lesson(Reading):
+class TrainOptions(ReadOptions):
     """How to learn from measured series."""
 
     window: int | None = Field(

@@ -14,12 +14,12 @@ from seaspike.files.table import Table, read_table
 from seaspike.rcs import headers
 from seaspike.rcs.histograms import PAPER_BINS
 from seaspike.rcs.measurements import SET_VERSION, Measurements, Numbers, Source
-from seaspike.rcs.options import Reading
+from seaspike.rcs.options import ReadOptions
 from seaspike.rcs.tables import from_table
 
 
 def read_measurements(
-    source: Path | bytes, options: Reading, most_values: int | None = None
+    source: Path | bytes, options: ReadOptions, most_values: int | None = None
 ) -> Measurements:
     """Read a file, or text's bytes. Units come from its names or the option, never its values."""
     if isinstance(source, Path):
@@ -37,7 +37,7 @@ def read_measurements(
 
 
 def _from_arrays(
-    found: list[arrays.Array], options: Reading, most_values: int | None
+    found: list[arrays.Array], options: ReadOptions, most_values: int | None
 ) -> Measurements:
     real = [array for array in found if not array.is_complex]
     if found and not real:
@@ -62,7 +62,7 @@ def _from_arrays(
     values = _load_table(chosen)
     ranges = [array for array in ranges if array.size in (1, *values.shape)]
     with reading("container"):
-        range_m, axis = (group[0].load().ravel() if group else None for group in (ranges, axes))
+        range_m, axis = (_load_row(group[0]) if group else None for group in (ranges, axes))
     counted = "counts" in (options.units, headers.units_of(name(chosen)))
     if counted and len(values) == bins != values.shape[1] and options.column is None:
         options = options.model_copy(update={"each": "column"})  # as MATLAB's hist returns them
@@ -87,6 +87,11 @@ def _check_set_version(named: dict[str, arrays.Array]) -> None:
                 f"the file is a simulated set of version {version}, and this seaspike reads "
                 f"versions up to {SET_VERSION}"
             )
+
+
+def _load_row(array: arrays.Array) -> Numbers:
+    """NaN stands for a filled cell, whose stored number would pass for a value."""
+    return np.ma.filled(array.load().astype(float), np.nan).ravel()
 
 
 def _load_table(array: arrays.Array) -> Numbers:

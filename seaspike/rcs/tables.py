@@ -9,12 +9,12 @@ from seaspike.files.table import Table
 from seaspike.rcs import headers
 from seaspike.rcs.histograms import PAPER_BINS
 from seaspike.rcs.measurements import Measurements, Numbers, Source
-from seaspike.rcs.options import Reading, Units
+from seaspike.rcs.options import ReadOptions, Units
 
 _BINS = PAPER_BINS.count  # of every model
 
 
-def from_table(table: Table, name: str, options: Reading) -> Measurements:
+def from_table(table: Table, name: str, options: ReadOptions) -> Measurements:
     """What a table holds. ``name`` is that of the array that it came from, if any."""
     if options.column is not None and options.each is not None:
         raise SettingError("give column or each, not both")
@@ -107,7 +107,7 @@ def _rows(table: Table, columns: list[int]) -> tuple[Numbers, Numbers | None]:
     return values[:, np.argsort(marks)], None if min(marks) in (0, 1) else np.sort(marks)
 
 
-def _chosen(table: Table, columns: list[int], options: Reading) -> list[int]:
+def _chosen(table: Table, columns: list[int], options: ReadOptions) -> list[int]:
     """The column asked for; else the only one that says RCS, or counts, or the only one."""
     if options.column is not None:
         return [table.find(options.column)]
@@ -123,7 +123,7 @@ def _chosen(table: Table, columns: list[int], options: Reading) -> list[int]:
 
 
 def _units(
-    table: Table, names: set[str], values: Numbers, options: Reading, over_bins: bool
+    table: Table, names: set[str], values: Numbers, options: ReadOptions, over_bins: bool
 ) -> Units:
     stated = {units for name in names if (units := headers.units_of(name))}
     if len(stated) > 1:

@@ -1,7 +1,7 @@
 """A turning radar among vessels, land and weather, with the truth about each vessel."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from sys import maxsize
 from typing import Any, NamedTuple
@@ -11,12 +11,7 @@ from numpy.typing import NDArray
 from pyproj import Geod
 
 from seaspike.errors import SettingError
-from seaspike.simulation.checks import require, require_finite, require_positive
-from seaspike.simulation.radar import Radar
-from seaspike.simulation.route import Route
-from seaspike.simulation.sea import Sea
-from seaspike.simulation.surroundings import Land, Rain
-from seaspike.simulation.vessels import Vessel
+from seaspike.simulation.description import SceneDescription
 from seaspike.simulation.video import Video
 from seaspike.tracking.track import Track
 
@@ -40,37 +35,11 @@ class Spokes(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scene:
+class Scene(SceneDescription):
     """Places are in metres from where the radar is at time 0. ``own`` moves and turns the radar.
 
     Each spoke follows from the ``seed`` and its own number, however the spokes are asked for.
     """
-
-    radar: Radar = field(default_factory=Radar)
-    vessels: Sequence[Vessel] = ()
-    land: Sequence[Land] = ()
-    rain: Sequence[Rain] = ()
-    sea: Sea = field(default_factory=lambda: Sea(shape=2, cnr_db=30, fade_cells=40))
-    wind_from_deg: float = 240.0  # the sea is strongest that way, and its waves come from there
-    wavelength_m: float = 70.0  # of those waves
-    interference: float = 0.0  # the share of spokes that another radar streaks
-    own: Route = field(default_factory=Route)
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        require_finite(self, "wind_from_deg")
-        require_positive(self, "wavelength_m")
-        require(self, "from 0 to 1", lambda share: 0 <= share <= 1, "interference")
-        require(self, "0 or more", lambda seed: seed >= 0, "seed")
-        if self.own.east_m or self.own.north_m:
-            raise SettingError("own must start at (0, 0): places are measured from there")
-        if self.sea.cnr_db is None:
-            raise SettingError("a scene's sea needs cnr_db, since its radar has noise")
-        if self.sea.texture_frames or self.sea.speckle_frames or self.sea.doppler_width_hz:
-            raise SettingError(
-                "texture_frames, speckle_frames and doppler_width_hz are for a staring radar: "
-                "in a scene, the beam sets how spokes are correlated"
-            )
 
     @property
     def settings(self) -> dict[str, Any]:

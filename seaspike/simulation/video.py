@@ -7,17 +7,15 @@ new in each pulse; vessels and land are steady through the beam. Powers are over
 
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.constants import g as gravity
 
+from seaspike.simulation.description import SceneDescription
 from seaspike.simulation.sea import Complex, Real
-
-if TYPE_CHECKING:
-    from seaspike.simulation.scene import Scene
 
 Powers = NDArray[np.float32]
 
@@ -39,7 +37,7 @@ _SPECKLE, _TEXTURE, _GROUND, _HULL, _LOOK, _STREAKS = range(6)
 
 
 class Video:
-    def __init__(self, scene: "Scene") -> None:
+    def __init__(self, scene: SceneDescription) -> None:
         self.scene, self.radar = scene, scene.radar
         self.range_m = self.radar.range_m
         self.rays_a_scan = round(720 / self.radar.beamwidth_deg)

@@ -16,10 +16,10 @@ from hypothesis import strategies as st
 
 from seaspike import Sea, Target
 from seaspike.files import Recording
-from seaspike_app import replay
 from seaspike_app.cli.main import main
-from seaspike_app.replay import Replay
-from seaspike_app.report.playback import Playback
+from seaspike_app.recordings import replay
+from seaspike_app.recordings.playback import Playback
+from seaspike_app.recordings.replay import Replay
 from tests.servers import SEASPIKE, clean_environment
 from tests.service import harbour
 

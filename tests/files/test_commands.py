@@ -10,7 +10,7 @@ from matplotlib.image import imread
 from scipy import stats
 
 import seaspike
-from seaspike_app.report import intake
+from seaspike_app.recordings import intake
 
 PLACED = "--range-start-m=100", "--range-step-m=7.5", "--prf-hz=1000", "--azimuth-step-deg=0.5"
 

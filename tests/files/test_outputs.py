@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from seaspike_app.cli.main import main
-from seaspike_app.report.destination import Destination, Outputs
+from seaspike_app.destination import Destination, Outputs
 from tests.servers import SEASPIKE, wait_for
 
 TRACKED = "--track --range-step-m=5 --prf-hz=10 --radar-constant-db=100"

@@ -10,7 +10,7 @@ from pyproj import Geod
 from scipy.io import savemat
 
 import seaspike
-from seaspike.rcs.options import Reading
+from seaspike.rcs.options import ReadOptions
 from seaspike.rcs.reading import read_measurements
 
 SCANS, SPOKES, CELLS = 12, 256, 192
@@ -136,7 +136,7 @@ def test_saved_rcs_series_are_what_training_reads(sea, cli):
     assert cli("detect", "pier.npy", *flags, "--save-rcs=looks").exit_code == 0
     (file,) = Path("looks").iterdir()
     assert file.name.startswith("pier-track-")
-    (series,) = read_measurements(file, Reading()).values
+    (series,) = read_measurements(file, ReadOptions()).values
     assert len(series) > 150
     np.testing.assert_allclose(series, 40 + 40 * np.log10(1000) - 150, atol=0.2)
 

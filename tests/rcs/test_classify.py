@@ -199,7 +199,7 @@ def test_bad_input_names_its_cause(call, cause):
 
 def test_classifying_serving_and_learning_import_no_torch():
     program = (
-        "import sys, seaspike, seaspike_app.rcs_routes, seaspike_models.rcs.measured\n"
+        "import sys, seaspike, seaspike_app.rcs.routes, seaspike_models.rcs.measured\n"
         "for name in 'default', 'knn', 'ann': seaspike.rcs.classify([1] * 100, model=name)\n"
         "assert 'torch' not in sys.modules"
     )

@@ -7,7 +7,7 @@ import pytest
 
 from seaspike import SeaspikeError, rcs
 from seaspike.rcs.catalogue import load_folder, served_file
-from seaspike.rcs.options import Lesson
+from seaspike.rcs.options import TrainOptions
 from seaspike.rcs.vessels import name_tracks, open_vessel_model
 from seaspike_models.rcs import measured
 from seaspike_models.rcs.series import class_files, divide, read_classes
@@ -66,7 +66,7 @@ def test_a_level_is_not_trusted_beyond_the_calibration():
     rng = np.random.default_rng(0)
     laws = {"narrow": (0, 2), "wide": (4, 3)}
     classes = {name: [[rng.normal(*law, 600)] for _ in "ab"] for name, law in laws.items()}
-    model = measured.learn(classes, Lesson(window=200, noise_db=0)).learned.model("m")
+    model = measured.learn(classes, TrainOptions(window=200, noise_db=0)).learned.model("m")
     series = rng.normal(3, 2, 200), rng.normal(1, 3, 200)
     assert rcs.classify(rcs_dbsm=series, model=model).class_name == ["narrow", "wide"]
 
@@ -157,8 +157,8 @@ def test_what_only_a_leak_could_tell_is_not_told(tmp_path, monkeypatch):
     for at, name in enumerate(("a/0", "b/1", "c/0", "a/1", "b/0", "c/1")):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         np.save(tmp_path / name, rng.normal((0, 1, 20, 21, 40, 41)[at], 0.3, 100))
-    lesson = Lesson(units="dbsm", noise_db=0, offset_db=0)
-    outcome = measured.learn(read_classes(class_files(tmp_path), lesson)[0], lesson)
+    options = TrainOptions(units="dbsm", noise_db=0, offset_db=0)
+    outcome = measured.learn(read_classes(class_files(tmp_path), options)[0], options)
     for confusion in outcome.confusion.values():
         assert confusion.sum() == 36
         assert confusion.trace() <= 6

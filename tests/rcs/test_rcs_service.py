@@ -11,7 +11,10 @@ import pytest
 from scipy.io import savemat
 
 from seaspike import rcs
-from seaspike_app import rcs_routes
+from seaspike.errors import LimitError
+from seaspike.rcs.options import ReadOptions
+from seaspike_app.rcs import reader, uploads
+from seaspike_app.rcs import routes as rcs_routes
 
 SERIES = np.random.default_rng(2).normal(-20, 2, 64).round(3) + 0.0005
 COUNTS = np.histogram(SERIES, 100, (-60, 40))[0].tolist()
@@ -168,9 +171,22 @@ def test_bad_requests_name_their_cause(service, cause):
 
 def test_the_api_lists_the_shipped_models_without_loading_what_runs_them():
     program = (
-        "import sys, seaspike_app.server, seaspike_app.rcs_routes as routes\n"
+        "import sys, seaspike_app.server, seaspike_app.rcs.routes as routes\n"
         "[model.to_dict() for model in routes._Classifier(None).models.values()]\n"
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"numba", "onnxruntime"} & set(loaded)
+
+
+async def test_a_reader_that_overruns_is_ended_and_replaced(monkeypatch):
+    np.save(file := io.BytesIO(), SERIES)
+    asked = file.getvalue(), "rcs_dbsm.npy", ReadOptions()
+    with monkeypatch.context() as patch:
+        patch.setattr(reader, "MAX_SECONDS", 1e-5)
+        with pytest.raises(LimitError, match="took over"):
+            await uploads.read_upload(*asked)
+    np.testing.assert_array_equal((await uploads.read_upload(*asked)).values, [SERIES])
+    (kept,) = uploads._idle
+    kept.communicate()  # as when the service ends
+    assert uploads._idle.pop().returncode == 0

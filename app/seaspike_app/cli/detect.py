@@ -14,8 +14,8 @@ from seaspike_app.cli.recording import (
     playback_for,
     recording_options,
 )
-from seaspike_app.report.destination import Destination, Outputs, force_option
-from seaspike_app.report.playback import Playback
+from seaspike_app.destination import Destination, Outputs, force_option
+from seaspike_app.recordings.playback import Playback
 
 _ROWS = ".csv", ".jsonl", ".ndjson"
 
@@ -74,8 +74,8 @@ def command(
     _require_tracks(playback, save_tracks, save_rcs)
 
     from seaspike.kernels.compiling import on_compile
+    from seaspike_app.recordings.intake import Intake
     from seaspike_app.report import rows, summary
-    from seaspike_app.report.intake import Intake
     from seaspike_app.report.run import Run
 
     on_compile(lambda: click.echo("Compiling the detector. Only a first run does.", err=True))

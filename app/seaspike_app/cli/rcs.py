@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from seaspike.rcs.model import UNKNOWN
-from seaspike.rcs.options import Conditions, Lesson, Question
+from seaspike.rcs.options import ClassifyOptions, Conditions, TrainOptions
 from seaspike_app.cli.long_runs import writable_folder
 from seaspike_app.cli.options import given, options_from
-from seaspike_app.report.destination import Destination, Outputs, force_option
+from seaspike_app.destination import Destination, Outputs, force_option
 
 if TYPE_CHECKING:
     from seaspike.rcs.classification import Classification
@@ -64,7 +64,7 @@ def simulate(
 @command.command()
 @click.argument("file")
 @click.option("--model", default="default", help="default, knn, ann, or your own model's file.")
-@options_from(Question)
+@options_from(ClassifyOptions)
 @click.option("--json", "as_json", is_flag=True, help="Print one result object.")
 def classify(file: str, model: str, as_json: bool, **options: Any) -> None:
     """Classify the RCS series or histograms in FILE, or in text on standard input for -."""
@@ -73,7 +73,7 @@ def classify(file: str, model: str, as_json: bool, **options: Any) -> None:
     from seaspike.rcs import classify_file
 
     source = sys.stdin.buffer.read() if file == "-" else file
-    found = classify_file(source, model, **given(Question, options))
+    found = classify_file(source, model, **given(ClassifyOptions, options))
     click.echo(orjson.dumps(found.to_dict()) if as_json else _answer(found))
 
 
@@ -87,22 +87,22 @@ def classify(file: str, model: str, as_json: bool, **options: Any) -> None:
     help="The model's file, such as models/drones.npz. It is served under its name, drones.",
 )
 @force_option
-@options_from(Lesson)
+@options_from(TrainOptions)
 def train(folder: Path, out: Path, force: bool, **options: Any) -> None:
     """Learn your own classes from FOLDER, which has a folder of RCS series for each."""
     from seaspike_models.rcs.measured import learn
     from seaspike_models.rcs.series import class_files, read_classes
 
-    lesson, files = Lesson(**given(Lesson, options)), class_files(folder)
+    asked, files = TrainOptions(**given(TrainOptions, options)), class_files(folder)
     outputs = Outputs(out, inputs=chain(*files.values()), force=force)
-    measured, sources = read_classes(files, lesson)
+    measured, sources = read_classes(files, asked)
     writable_folder(out.parent)
-    outcome = learn(measured, lesson)
+    outcome = learn(measured, asked)
     with outputs.writing(out) as path:
         outcome.learned.save(path)
     for source, count in sources.items():
         click.echo(f"Read {source}, from {count} of {sources.total()} files.")
-    click.echo(_training_report(outcome, lesson))
+    click.echo(_training_report(outcome, asked))
     click.echo(f"\nWrote {out}, learned from every fold, with {outcome.learned.bins}.")
 
 
@@ -128,7 +128,7 @@ def _answer(found: "Classification") -> str:
     return "\n".join(lines)
 
 
-def _training_report(outcome: "Outcome", lesson: Lesson) -> str:
+def _training_report(outcome: "Outcome", options: TrainOptions) -> str:
     classes, divided = outcome.learned.classes, outcome.by_stretch
     unit = "whole files" if len(divided) < len(classes) else "contiguous stretches"
     if 0 < len(divided) < len(classes):
@@ -144,10 +144,10 @@ def _training_report(outcome: "Outcome", lesson: Lesson) -> str:
         for true, row in rows:
             cells = (f"{cell:>{max(5, len(c))}}" for cell, c in zip(row, classes, strict=True))
             lines.append(f"  {true:{width}}  " + "  ".join(cells))
-    if lesson.offset_db:
+    if options.offset_db:
         accuracy = outcome.miscalibrated_accuracy
         lines.append(
-            f"\nThe network, with {lesson.offset_db:g} dB of calibration error: {accuracy:.1%}"
+            f"\nThe network, with {options.offset_db:g} dB of calibration error: {accuracy:.1%}"
         )
     lines.append("\nA class left out is rejected as unknown, in this share of its windows:")
     for name, share in zip(classes, outcome.rejected, strict=True):

@@ -12,7 +12,7 @@ from seaspike.files.faults import reading
 from seaspike.files.options import FileOptions
 from seaspike.settings import Settings
 from seaspike_app.cli.options import Command, given, options_from
-from seaspike_app.report.playback import Playback
+from seaspike_app.recordings.playback import Playback
 
 
 def recording_options(command: Command) -> Command:

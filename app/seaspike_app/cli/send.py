@@ -63,8 +63,8 @@ def command(
     A result's id, such as frames-256-511-a41f03c2, names the frames of FILE that it is about;
     its own frame numbers count from the first of those.
     """
-    from seaspike_app.replay import Replay
-    from seaspike_app.report.intake import Intake
+    from seaspike_app.recordings.intake import Intake
+    from seaspike_app.recordings.replay import Replay
 
     recording = open_recording(file, options)
     playback = playback_for(recording, options, azimuth_deg)

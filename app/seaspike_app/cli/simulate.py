@@ -11,7 +11,7 @@ import click
 from click.core import ParameterSource
 
 from seaspike_app.cli.options import Number
-from seaspike_app.report.destination import Destination, Outputs, force_option
+from seaspike_app.destination import Destination, Outputs, force_option
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

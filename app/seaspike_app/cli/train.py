@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from seaspike_app.cli.long_runs import require_training, writable_folder
-from seaspike_app.report.destination import Outputs, force_option
+from seaspike_app.destination import Outputs, force_option
 
 
 @click.command()

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from seaspike.detector import Detector
-from seaspike.rcs.options import Lesson
+from seaspike.rcs.options import TrainOptions
 from seaspike.simulation.harbour import RADAR
 from seaspike.simulation.route import Route
 from seaspike.simulation.scene import Scene
@@ -32,12 +32,12 @@ def train(folder: Path) -> None:
     harbour: Classes = {kind: [] for kind in KINDS}
     for seed in range(1, SCENES + 1):
         _track_vessels(seed, harbour)
-    learn(harbour, Lesson(window=WINDOW)).learned.save(folder / "harbour.npz")
+    learn(harbour, TrainOptions(window=WINDOW)).learned.save(folder / "harbour.npz")
 
     stares: Classes = {"ship": [], "boat": []}
     for stare in range(STARES):
         _track_ship_and_boats(10**6 + stare * STARE_S, stares)
-    learn(stares, Lesson(window=WINDOW)).learned.save(folder / "masking.npz")
+    learn(stares, TrainOptions(window=WINDOW)).learned.save(folder / "masking.npz")
 
 
 def _track_vessels(seed: int, classes: Classes) -> None:

@@ -1,1 +1,1 @@
-"""What ``seaspike detect`` shows and saves: progress, a summary, rows and a picture."""
+"""What ``seaspike detect`` shows and saves: a summary, rows and a picture."""

@@ -19,8 +19,8 @@ from seaspike import records
 from seaspike.outputs.geojson import feature
 from seaspike.results import Detections, Plot
 from seaspike.tracking.track import Track
-from seaspike_app.report.destination import Outputs, blaming
-from seaspike_app.report.playback import Playback
+from seaspike_app.destination import Outputs, blaming
+from seaspike_app.recordings.playback import Playback
 from seaspike_app.report.run import Run
 
 VERSION = 1

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from seaspike.detector import Detector, detect_recording
 from seaspike.results import Detections, concatenate
 from seaspike.tracking.track import Track
-from seaspike_app.report.playback import Playback
+from seaspike_app.recordings.playback import Playback
 from seaspike_app.report.sketch import Sketch
 
 

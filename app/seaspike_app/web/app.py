@@ -8,7 +8,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 
 from seaspike.errors import InputError, SeaspikeError
-from seaspike_app import dashboard, rcs_routes
+from seaspike_app import dashboard
+from seaspike_app.rcs import routes as rcs_routes
 from seaspike_app.service.assembly import Service
 from seaspike_app.web import routes, schema, sockets
 from seaspike_app.web.guards import Guards

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from seaspike.addresses import is_loopback
 from seaspike.errors import LimitError, SeaspikeError
 from seaspike_app.config import MIB, Config
-from seaspike_app.rcs_routes import FILE_TYPES
+from seaspike_app.rcs.routes import FILE_TYPES
 from seaspike_app.service.metrics import Metrics
 from seaspike_app.web import bodies
 from seaspike_app.web.problems import respond

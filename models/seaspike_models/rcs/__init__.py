@@ -1,1 +1,1 @@
-"""How the RCS classifiers are made and judged. Learning measured series needs no torch."""
+"""How the RCS classifiers are made and evaluated. Users' own classes need no torch."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from seaspike.rcs.envelope import Decibels, Envelope, distances_db
 from seaspike.rcs.features import quantiles_dbsm, unranged_features
 from seaspike.rcs.histograms import Bins
-from seaspike.rcs.options import Lesson
+from seaspike.rcs.options import TrainOptions
 from seaspike_models.rcs.series import Fold, Group
 from seaspike_models.rcs.windows import draw_windows
 
@@ -25,7 +25,7 @@ class Sampler:
 
     lengths: NDArray[np.intp]
     bins: Bins
-    lesson: Lesson
+    options: TrainOptions
     rng: np.random.Generator
 
     def references(self, classes: list[Group]) -> Decibels:
@@ -34,11 +34,11 @@ class Sampler:
 
     def miscalibrated(self, classes: list[Group]) -> Decibels:
         """The same, too high and too low by the whole calibration error."""
-        return self._quantiles(classes, self.lesson.offset_db * np.resize([-1.0, 1.0], TESTED))
+        return self._quantiles(classes, self.options.offset_db * np.resize([-1.0, 1.0], TESTED))
 
     def _quantiles(self, classes: list[Group], offsets_db: NDArray[np.floating]) -> Decibels:
         counts = [
-            draw_windows(group, length, offsets_db, self.lesson.noise_db, self.bins, self.rng)
+            draw_windows(group, length, offsets_db, self.options.noise_db, self.bins, self.rng)
             for length in self.lengths
             for group in classes
         ]
@@ -50,7 +50,7 @@ def fit_envelopes(
     everything: list[Group], folds: list[Fold], sampler: Sampler
 ) -> tuple[Envelope, list[Envelope]]:
     """The envelope of everything, and of what each fold knows. They share their limits."""
-    lengths, slack_db = sampler.lengths, sampler.lesson.offset_db + LEVEL_SLACK_DB
+    lengths, slack_db = sampler.lengths, sampler.options.offset_db + LEVEL_SLACK_DB
     references = [sampler.references(fold.known) for fold in folds]
     distances = np.empty((len(lengths), len(everything), len(folds), TESTED))
     for at, fold in enumerate(folds):

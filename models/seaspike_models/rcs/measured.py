@@ -17,7 +17,7 @@ from seaspike.rcs.histograms import Bins
 from seaspike.rcs.learned import Learned
 from seaspike.rcs.model import softmax
 from seaspike.rcs.neighbours import Neighbours
-from seaspike.rcs.options import Lesson
+from seaspike.rcs.options import TrainOptions
 from seaspike_models.rcs.envelopes import Sampler, fit_envelopes
 from seaspike_models.rcs.series import Group, choose_window, divide, long_enough
 from seaspike_models.rcs.windows import draw_windows, window_lengths
@@ -47,37 +47,37 @@ class Outcome:
     confusion: dict[str, Labels]
     """For "network" and "KNN": by true class and the class called."""
     miscalibrated_accuracy: float
-    """The network's, on the same windows made too high and too low by the lesson's offset."""
+    """The network's, on the same windows made too high and too low by ``offset_db``."""
     rejected: NDArray[np.float64]
     """The share of each class that is outside the envelope of all the others."""
 
 
-def learn(measured: dict[str, list[Group]], lesson: Lesson) -> Outcome:
+def learn(measured: dict[str, list[Group]], options: TrainOptions) -> Outcome:
     """Hold out each fold in turn, then learn from everything. A class has a group for each file."""
-    window = choose_window(measured, lesson.window)
+    window = choose_window(measured, options.window)
     classes, too_short = long_enough(measured, window)
     everything = [[series for file in files for series in file] for files in classes.values()]
-    bins, folds = _span(everything, lesson.offset_db), divide(classes, window)
-    rng = np.random.default_rng(lesson.seed)
-    sampler = Sampler(window_lengths(window, everything), bins, lesson, rng)
+    bins, folds = _span(everything, options.offset_db), divide(classes, window)
+    rng = np.random.default_rng(options.seed)
+    sampler = Sampler(window_lengths(window, everything), bins, options, rng)
     envelope, fold_envelopes = fit_envelopes(everything, folds, sampler)
 
     truth, logits, votes, miscalibrated, rejected = [], [], [], [], []
     for at in progress(range(len(folds)), "Holding out"):
         counts, labels = _training_windows(folds[at].known, window, sampler)
-        layers = _fit(counts, labels, lesson.seed)
+        layers = _fit(counts, labels, options.seed)
         rcs_dbsm, true = _test_windows(folds[at].held, window)
         tested = bins.histograms(rcs_dbsm)
         truth.append(true)
         logits.append(dense.run(layers, unranged_features(tested)))
         votes.append(Neighbours(as_shares(counts)[0], labels)(as_shares(tested)[0]))
         rejected.append(_outside_other_classes(tested, true, fold_envelopes[at], bins))
-        for offset_db in (-lesson.offset_db, lesson.offset_db):
+        for offset_db in (-options.offset_db, options.offset_db):
             inputs = unranged_features(bins.histograms(rcs_dbsm + offset_db))
             miscalibrated.append(dense.run(layers, inputs).argmax(axis=1) == true)
     true = np.concatenate(truth)
 
-    layers = _fit(*_training_windows(everything, window, sampler), lesson.seed)
+    layers = _fit(*_training_windows(everything, window, sampler), options.seed)
     temperature = np.float32(_temperature(np.vstack(logits), true))
     layers[-1] = layers[-1][0] / temperature, layers[-1][1] / temperature
     return Outcome(
@@ -104,15 +104,15 @@ def _span(classes: list[Group], offset_db: float) -> Bins:
 
 def _training_windows(classes: list[Group], window: int, sampler: Sampler) -> tuple[Counts, Labels]:
     """As many random windows of each class, each with a calibration error."""
-    lesson, lengths, rng = sampler.lesson, sampler.lengths, sampler.rng
+    options, lengths, rng = sampler.options, sampler.lengths, sampler.rng
     shares = OTHER_LENGTHS / len(lengths) + (1 - OTHER_LENGTHS) * (lengths == window)
     numbers = rng.multinomial(WINDOWS_A_CLASS, shares)
     counts = []
     for group in classes:
         for length, number in zip(lengths, numbers, strict=True):
-            offsets_db = OFFSET_REACH * lesson.offset_db * rng.uniform(-1, 1, number)
+            offsets_db = OFFSET_REACH * options.offset_db * rng.uniform(-1, 1, number)
             counts.append(
-                draw_windows(group, length, offsets_db, lesson.noise_db, sampler.bins, rng)
+                draw_windows(group, length, offsets_db, options.noise_db, sampler.bins, rng)
             )
     return np.vstack(counts), np.repeat(np.arange(len(classes)), WINDOWS_A_CLASS)
 

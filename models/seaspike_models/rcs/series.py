@@ -11,7 +11,7 @@ from seaspike.errors import InputError, SeaspikeError, SettingError
 from seaspike.files.faults import reading
 from seaspike.rcs.measurements import Source
 from seaspike.rcs.model import UNKNOWN
-from seaspike.rcs.options import Reading
+from seaspike.rcs.options import ReadOptions
 from seaspike.rcs.reading import read_measurements
 
 Series = NDArray[np.float64]
@@ -59,7 +59,7 @@ def _is_data(path: Path) -> bool:
 
 
 def read_classes(
-    files: dict[str, list[Path]], options: Reading
+    files: dict[str, list[Path]], options: ReadOptions
 ) -> tuple[dict[str, list[Group]], Counter[Source]]:
     """Each class's series, file by file; and how many files were read in each way."""
     classes: dict[str, list[Group]] = {name: [] for name in files}

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaspike.client import Message
-from seaspike_app.report.playback import Playback
+from seaspike_app.recordings.playback import Playback
 
 Blocks = Iterable[NDArray[Any]]
 

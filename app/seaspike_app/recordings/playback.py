@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seaspike.angles import wrapped
 from seaspike.errors import SettingError
 from seaspike.files import Recording
 from seaspike.settings import Settings
@@ -61,7 +62,7 @@ class Playback:
     def step_deg(self) -> float:
         """How far the antenna turns from frame to frame, on average."""
         if len(azimuths := self.per_frame.get("azimuth_deg", np.zeros(0))) > 1:
-            return float(np.abs((np.diff(azimuths) + 180) % 360 - 180).mean())
+            return float(np.abs(wrapped(np.diff(azimuths))).mean())
         return abs(self.settings.azimuth_step_deg or 0.0)
 
     def cut(self, chunks: Iterable[NDArray[Any]]) -> Iterator[NDArray[Any]]:

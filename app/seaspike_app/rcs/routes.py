@@ -15,10 +15,10 @@ from seaspike.rcs.classification import classify
 from seaspike.rcs.files import classify_measurements, require_at_most
 from seaspike.rcs.measurements import Measurements
 from seaspike.rcs.model import Model
-from seaspike.rcs.options import Question
+from seaspike.rcs.options import ClassifyOptions
 from seaspike.rcs.reading import read_measurements
 from seaspike.settings import explain
-from seaspike_app.rcs_uploads import read_upload
+from seaspike_app.rcs.uploads import read_upload
 
 MAX_BODY_BYTES = 16 << 20
 MAX_TARGETS = 50_000
@@ -99,16 +99,16 @@ class _Classifier:
 
     async def answer_file(self, body: bytes, content_type: str, query: dict[str, Any]) -> bytes:
         model, filename = self.choose(query.pop("model", None)), query.pop("filename", "")
-        question, kind = Question(**query), kind_of_bytes(body[:HEAD_BYTES])
+        options, kind = ClassifyOptions(**query), kind_of_bytes(body[:HEAD_BYTES])
         if kind == "text" or (kind == "binary" and content_type in TEXT_TYPES):
-            read = await run_in_threadpool(read_measurements, body, question)
+            read = await run_in_threadpool(read_measurements, body, options)
         else:
-            read = await read_upload(body, filename, question)
-        return await run_in_threadpool(_answer, read, question, model)
+            read = await read_upload(body, filename, options)
+        return await run_in_threadpool(_answer, read, options, model)
 
 
-def _answer(read: Measurements, question: Question, model: Model) -> bytes:
-    found = classify_measurements(read, question, model, MAX_TARGETS)
+def _answer(read: Measurements, options: ClassifyOptions, model: Model) -> bytes:
+    found = classify_measurements(read, options, model, MAX_TARGETS)
     return orjson.dumps(found.to_dict(histogram=True))
 
 
@@ -151,7 +151,7 @@ def _described(default_model: str | None) -> dict[str, Any]:
     """The OpenAPI text of a request that the route parses itself."""
     options = {
         name: (f"For a file. {schema['description']}", schema["anyOf"][0])
-        for name, schema in Question.model_json_schema()["properties"].items()
+        for name, schema in ClassifyOptions.model_json_schema()["properties"].items()
     }
     options["filename"] = "The file's name, which MATLAB v4 needs.", {"type": "string"}
     parameters = [

@@ -1,0 +1,1 @@
+"""RCS over HTTP: the routes, and the process that reads uploaded files."""
