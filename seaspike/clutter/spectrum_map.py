@@ -8,6 +8,7 @@ reference window and the counted tail are left.
 from math import exp, log
 
 import numpy as np
+from numpy import float32
 
 from seaspike.cfar import scan
 from seaspike.cfar.calibration import calibration
@@ -15,7 +16,7 @@ from seaspike.cfar.window import fit_window, looks_further
 from seaspike.clutter.grid import Zone
 from seaspike.clutter.sea import CEILING, Signal
 from seaspike.clutter.tail import SLOPE, Tail
-from seaspike.kernels.compiling import Real
+from seaspike.kernels.compiling import Floats, Real, inner_kernel, kernel
 from seaspike.pulses.dwells import Dwells
 from seaspike.settings import Settings
 from seaspike.snapshot import Stateful
@@ -55,7 +56,8 @@ class ScoreMap(Stateful):
 
     def normalise(self, dwells: Dwells, heading_deg: float, under_way: bool) -> scan.Normalised:
         """Scale down any dwell whose median score is high: its sea has only just changed."""
-        amplitude, tail = dwells.amplitude, self.tail
+        amplitude, tail, scale = dwells.amplitude, self.tail, np.empty_like(dwells.amplitude)
+        live = _scale_down(amplitude, scale)
         if self.signal.turning:
             self.bearings = dwells.bearings(heading_deg)
         if len(amplitude):
@@ -65,15 +67,35 @@ class ScoreMap(Stateful):
                 tail.shift = min(max(dwells.spectra.spread - PLAIN_SPREAD, 0.0), MOST_SHIFT)
             if tail.is_due(dwells):
                 tail.update(dwells, 1.0, self.settings.memory_s)
-            live = amplitude.size - int(np.count_nonzero(np.isnan(amplitude)))
             tail.looked_at(len(amplitude), 0 if self.warming_up else live)
         self.rules[0, scan.FACTOR] = self.factor * exp(tail.shift - tail.depth)
-        sample = np.fmax(amplitude[:, :: max(self.signal.cells // SAMPLED_CELLS, 1)], 1)
-        sample.sort()
-        scale = np.empty_like(amplitude)
-        scale[:] = 1 / sample[:, (sample.shape[1] - 1) // 2, None]
         rule = np.zeros(len(amplitude), np.intp)
         return scan.Normalised(amplitude, scale, self.rules, rule, self.ceiling)
 
     def decide(self, crossings: scan.Crossings, normalised: scan.Normalised) -> scan.Crossings:
         return self.tail.select(crossings, normalised.rules, normalised.rule, self.bearings)
+
+
+@kernel
+def _scale_down(root_scores: Floats, scale: Floats) -> int:
+    """Write the scales that bring each dwell's median to 1 or less. Return the live cells."""
+    live, step = 0, max(root_scores.shape[1] // SAMPLED_CELLS, 1)
+    for dwell in range(len(root_scores)):
+        scores, scales, median = root_scores[dwell], scale[dwell], float32(1)
+        sample = scores[::step]
+        if _is_mostly_over(sample, median):
+            for candidate in sample:
+                if candidate > median and _is_mostly_over(sample, candidate):
+                    median = candidate
+        for cell in range(len(scores)):
+            scales[cell] = float32(1) / median
+            live += scores[cell] >= 0
+    return live
+
+
+@inner_kernel
+def _is_mostly_over(sample: Floats, level: float32) -> bool:
+    over = 0
+    for value in sample:
+        over += value >= level
+    return 2 * over > len(sample)

@@ -3,6 +3,8 @@
 A row is never short, so unlike ``vectors.load`` these operations check nothing.
 """
 
+from functools import partial
+from math import log
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,11 @@ from llvmlite import ir
 from numba.core import types
 
 from seaspike.kernels.compiling import Floats, kernel
-from seaspike.kernels.vectors import WIDTH, _Code, _Lanes, _operation
+from seaspike.kernels.vectors import _NUMBERED, WIDTH, _Code, _Lanes, _operation
 
 TILE = WIDTH
 CACHE_LINE = 64
+_LOG_SERIES = -0.0543709, 0.2164487, -0.4650204, 0.9959658, 0.0000794  # log(1 + x), from 0 to 1
 
 
 @kernel
@@ -46,6 +49,17 @@ def set_row(code: _Code, tile: Any, index: Any, value: Any) -> Any:
 
 
 @_operation(lambda a, b: a)
+def evens(code: _Code, a: Any, b: Any) -> Any:
+    """The even lanes of two vectors laid end to end: the real parts of complex numbers."""
+    return code.builder.shuffle_vector(a, b, _NUMBERED.type(list(range(0, 2 * TILE, 2))))
+
+
+@_operation(lambda a, b: a)
+def odds(code: _Code, a: Any, b: Any) -> Any:
+    return code.builder.shuffle_vector(a, b, _NUMBERED.type(list(range(1, 2 * TILE, 2))))
+
+
+@_operation(lambda a, b: a)
 def larger(code: _Code, a: Any, b: Any) -> Any:
     return code.builder.select(code.builder.fcmp_ordered(">", a, b), a, b)
 
@@ -53,6 +67,20 @@ def larger(code: _Code, a: Any, b: Any) -> Any:
 @_operation(lambda a, b: a)
 def smaller(code: _Code, a: Any, b: Any) -> Any:
     return code.builder.select(code.builder.fcmp_ordered("<", a, b), a, b)
+
+
+@_operation(lambda lanes: lanes)
+def rough_log(code: _Code, lanes: Any) -> Any:
+    """The log of positive normal floats, to 1e-4: the exponent, and a polynomial for the rest."""
+    builder, floats = code.builder, lanes.type
+    bits = builder.bitcast(lanes, _NUMBERED.type)
+    exponent = builder.sub(builder.lshr(bits, bits.type(23)), bits.type(127))
+    rest = builder.bitcast(builder.sub(bits, builder.shl(exponent, bits.type(23))), floats)
+    fraction, series = builder.fsub(rest, floats(1.0)), floats(_LOG_SERIES[0])
+    multiply_add = partial(code.call, f"fmuladd.v{TILE}f32", floats)
+    for term in _LOG_SERIES[1:]:
+        series = multiply_add(series, fraction, floats(term))
+    return multiply_add(builder.sitofp(exponent, floats), floats(log(2)), series)
 
 
 @_operation(lambda array, byte: types.none)

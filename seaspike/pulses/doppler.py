@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from seaspike.kernels.compiling import Floats, Indices
 from seaspike.pulses.doppler_bank import Samples, filter_bank
-from seaspike.pulses.doppler_scan import CYCLES, HEIGHT, LOG_POWER, SPREAD
-from seaspike.pulses.doppler_score import to_height, to_score
+from seaspike.pulses.doppler_scan import CYCLES
+from seaspike.pulses.doppler_score import log_independent_bins, score_lines, to_powers
 from seaspike.pulses.doppler_sector import SectorFilter
 
 Real = NDArray[np.float64]
@@ -23,27 +23,23 @@ AHEAD_DWELLS = 8  # learned before a first test; in more, a weak target would pa
 class Spectra:
     """The line that stands out most in each cell of some dwells."""
 
-    score: Floats  # (dwells, cells): about a unit exponential in clutter, and NaN where blanked
+    # The first two are (dwells, cells), and NaN where blanked.
+    root_score: Floats  # in clutter, a score is about a unit exponential
+    amplitude: Floats  # of the line in one pulse, in the input's units
     offset: complex  # the DC offset that was taken from the last dwell
     spread: float  # the mean of the last model's bins: 1 in noise, about 2 in a measured sea
     _lines: Floats
     _dwells: Samples
 
-    def amplitude(self) -> Floats:
-        """(dwells, cells): each line's in one pulse, in the input's units. NaN where blanked."""
-        return np.exp(self._lines[:, LOG_POWER] / 2) + 0 * self.score
-
     def cycles(self, dwell: Indices, cell: Indices) -> Real:
         """These lines' Doppler, in cycles a pulse from -0.5 to 0.5. Positive is approaching."""
-        return np.asarray((self._lines[dwell, CYCLES, cell] + 0.5) % 1 - 0.5, float)
+        return self._lines[dwell, CYCLES, cell].astype(float)
 
     def power_at(self, score: Real, dwell: Indices, cell: Indices) -> Real:
         """The powers at which these lines would have these scores, in the input's units."""
-        if not score.size:  # as in most messages
-            return score
-        line = self._lines[dwell, :, cell].T
-        rise = to_height(score, self._dwells.shape[1]) - line[HEIGHT]
-        return np.asarray(np.exp(line[LOG_POWER] + rise * line[SPREAD]))
+        power, log_bins = np.array(score, order="C"), log_independent_bins(self._dwells.shape[1])
+        to_powers(power if power.ndim > 1 else power[None], dwell, cell, self._lines, log_bins)
+        return power
 
     def map(self, dwell: int) -> Floats:
         """One dwell's (bins, cells) of power, from -0.5 cycles a pulse upwards."""
@@ -80,7 +76,9 @@ class DopplerFilter:
                     offset, spread = sector.offset, sector.spread
                 else:
                     lines[at], at = np.nan, at + 1
-        return Spectra(to_score(lines[:, HEIGHT], pulses), offset, spread, lines, dwells)
+        root_score, amplitude = np.empty((count, cells), float32), np.empty((count, cells), float32)
+        score_lines(lines, log_independent_bins(pulses), root_score, amplitude)
+        return Spectra(root_score, amplitude, offset, spread, lines, dwells)
 
     def state(self) -> dict[str, Any]:
         return {str(index): sector.state() for index, sector in self.sectors.items()}

@@ -13,8 +13,8 @@ from numpy import float32
 from numpy.typing import NDArray
 
 from seaspike.kernels.compiling import Floats, Indices, inner_kernel
-from seaspike.kernels.logarithm import log
-from seaspike.kernels.tiles import CACHE_LINE, TILE, prefetch, row, set_row
+from seaspike.kernels.tiles import CACHE_LINE, TILE, evens, odds, prefetch, rough_log, row, set_row
+from seaspike.kernels.vectors import load
 
 Samples = NDArray[np.complex64]
 
@@ -52,26 +52,19 @@ def log_spectra(
 
     The samples are taken as ``gain * (sample - offset)``.
     """
-    pulses, cells = dwell.shape
     offset_i, offset_q = float32(offset.real), float32(offset.imag)
-    for pulse in range(len(bank.rows)):
-        at = bank.rows[pulse]
-        if pulse >= pulses or first + TILE > cells:
-            set_row(out, at, 0)
-            set_row(spare, at, 0)
-        if pulse < pulses:
-            weight = float32(bank.taper[pulse] * gain)
-            samples, i, q = dwell[pulse, first : first + TILE], out[at], spare[at]
-            for cell in range(len(samples)):
-                i[cell] = (samples[cell].real - offset_i) * weight
-                q[cell] = (samples[cell].imag - offset_q) * weight
+    for pulse in range(len(dwell)):
+        parts, weight = dwell[pulse].view(float32), float32(bank.taper[pulse] * gain)
+        near, far = load(parts, 2 * first, 0), load(parts, 2 * first + TILE, 0)
+        set_row(out, bank.rows[pulse], (evens(near, far) - offset_i) * weight)
+        set_row(spare, bank.rows[pulse], (odds(near, far) - offset_q) * weight)
+    for padding in bank.rows[len(dwell) :]:
+        set_row(out, padding, 0)
+        set_row(spare, padding, 0)
     _transform(bank, out, spare, dwell, first + TILE)
     for k in range(len(out)):
         real, imag = row(out, k), row(spare, k)
-        set_row(out, k, real * real + imag * imag + LEAST_POWER)
-    powers = out.flat
-    for j in range(out.size):
-        powers[j] = log(powers[j])
+        set_row(out, k, rough_log(real * real + imag * imag + LEAST_POWER))
 
 
 @inner_kernel

@@ -174,7 +174,8 @@ def _report(
         shift = float32(0.5) * (rise - fall) / (rise + fall)
         lost = min(float32(0.25) * (rise - fall) * shift, float32(SCALLOPING))
         line[HEIGHT, cell] = min(highest[0, j], HIGHEST) if pulse < pulses else float32(np.nan)
-        line[CYCLES, cell] = (float32(k) + shift) * float32(1 / bins)
+        cycles = (float32(k) + shift) * float32(1 / bins)
+        line[CYCLES, cell] = cycles - float32(cycles >= 0.5)
         line[LOG_POWER, cell] = logs[k, j] + lost - log_gain
         line[SPREAD, cell] = spreads[np.uintp(float32(k) * per_bin)]
     return live

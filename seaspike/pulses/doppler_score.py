@@ -5,30 +5,59 @@ Gumbel's law. The score is minus the log of the chance that clutter would stand 
 exponential again, which grows as exp(height) does.
 """
 
+import math
 from functools import cache
-from math import log
-from typing import Any
 
 import numpy as np
+from numpy import float32
 
+from seaspike.kernels.compiling import Floats, Indices, Real, kernel
+from seaspike.kernels.logarithm import exp, log
 from seaspike.pulses.doppler_bank import filter_bank
+from seaspike.pulses.doppler_scan import HEIGHT, LOG_POWER, SPREAD
 
+LEAST_GUMBEL = float32(-2)  # a score of 0.0006
 STRAIGHT = 16  # from here up, the score is Gumbel's variable itself
 
 
-def to_score(height: Any, pulses: int) -> Any:
-    over = np.exp(height) - _log_independent_bins(pulses)
-    chance = -np.expm1(-np.exp(-np.minimum(np.maximum(over, -2.5), STRAIGHT)))
-    return np.maximum(over - STRAIGHT, 0) - np.log(chance)
-
-
-def to_height(score: Any, pulses: int) -> Any:
-    chance = np.exp(-np.minimum(np.maximum(score, 1e-6), STRAIGHT))
-    over = np.maximum(score - STRAIGHT, 0) - np.log(-np.log1p(-chance))
-    return np.log(np.maximum(over + _log_independent_bins(pulses), 1e-6))
-
-
 @cache
-def _log_independent_bins(pulses: int) -> float:
+def log_independent_bins(pulses: int) -> float:
     """The taper makes neighbouring bins alike, and padding more so."""
-    return log(0.85 * (pulses * min(filter_bank(pulses).bins, 2 * pulses)) ** 0.5)
+    return math.log(0.85 * (pulses * min(filter_bank(pulses).bins, 2 * pulses)) ** 0.5)
+
+
+@kernel
+def score_lines(lines: Floats, log_bins: float, root_scores: Floats, amplitudes: Floats) -> None:
+    """Write the root of each line's score, and its amplitude. Both are NaN where its height is."""
+    half = float32(0.5)
+    for dwell in range(len(lines)):
+        heights, log_powers = lines[dwell, HEIGHT], lines[dwell, LOG_POWER]
+        root_score, amplitude = root_scores[dwell], amplitudes[dwell]
+        for cell in range(len(heights)):
+            height = heights[cell] if heights[cell] > -10 else float32(-10)
+            gumbel = exp(height) - float32(log_bins)
+            gumbel = gumbel if gumbel > LEAST_GUMBEL else LEAST_GUMBEL
+            over = exp(-gumbel if gumbel < STRAIGHT else float32(-STRAIGHT))  # bins, on average
+            # Where few bins are over, a series keeps the digits that 1 - exp(-over) would lose.
+            series = gumbel + over * (half - over * float32(1 / 24))
+            score = series if over < half else -log(float32(1) - exp(-over))
+            root_score[cell] = np.sqrt(score) + float32(0) * heights[cell]
+        for cell in range(len(heights)):
+            root = exp(log_powers[cell] * float32(0.25))  # a root, to stay in the range of exp
+            amplitude[cell] = root * root + float32(0) * heights[cell]
+
+
+@kernel
+def to_height(score: float, log_bins: float) -> float:
+    gumbel = score if score > STRAIGHT else -math.log(-math.log1p(-math.exp(-max(score, 1e-6))))
+    return math.log(max(gumbel + log_bins, 1e-6))
+
+
+@kernel
+def to_powers(scores: Real, dwell: Indices, cell: Indices, lines: Floats, log_bins: float) -> None:
+    """Turn each row of scores into the powers at which these cells' lines would have them."""
+    for row in range(len(scores)):
+        for j in range(len(cell)):
+            line = lines[dwell[j], :, cell[j]]
+            rise = to_height(scores[row, j], log_bins) - line[HEIGHT]
+            scores[row, j] = math.exp(line[LOG_POWER] + rise * line[SPREAD])

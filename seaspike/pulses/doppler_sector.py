@@ -17,7 +17,7 @@ from seaspike.clutter.spectrum_targets import Targets
 from seaspike.kernels.compiling import Floats
 from seaspike.pulses.doppler_bank import Samples, filter_bank
 from seaspike.pulses.doppler_scan import EVERYTHING, LEVELS_AND_TAILS, NOTHING, scan
-from seaspike.pulses.doppler_score import to_height
+from seaspike.pulses.doppler_score import log_independent_bins, to_height
 
 Real = NDArray[np.float64]
 
@@ -27,7 +27,7 @@ YOUNG_KEEP = 0.7  # early sums were measured against poor models, so they fade s
 CELLS_A_FIT = 5000  # for each zone. More would cost time, and teach little
 DWELLS_A_PRODUCT = 8  # the weights need fewer samples than the tails do
 
-TARGET_SCORES = np.array([3.5, 5, 40])  # likely, clear and certain: see ``Targets``
+TARGET_SCORES = 3.5, 5.0, 40.0  # likely, clear and certain: see ``Targets``
 PRESENCE_S, PRESENCE_DWELLS = 1.0, 8  # a presence is measured over the longer of these
 OFFSET_CELLS = 256
 
@@ -50,7 +50,7 @@ class SectorFilter:
     def __init__(self, pulses: int, cells: int, gain: float, offset: complex) -> None:
         self.bank, self.layout = filter_bank(pulses), lay_out(pulses, cells)
         self.gain, self.offset = gain, offset
-        self.target_heights = to_height(TARGET_SCORES, pulses).tolist()
+        self.target_heights = [to_height(s, log_independent_bins(pulses)) for s in TARGET_SCORES]
         self.presence = np.zeros(cells + 2, float32)
         self._fit(self._no_sums())
         self.progress = Progress(0, 0, 0, 0.0)
@@ -152,6 +152,12 @@ def _offset(dwell: Samples, assumed: complex) -> complex:
     means = means[means != 0]
     if len(means) < 4:
         return assumed
-    centre = complex(np.median(means.real), np.median(means.imag))
-    doubt = np.median(np.abs(means - centre)) * (1 + 4 / len(means) ** 0.5)
+    centre = complex(_median(means.real), _median(means.imag))
+    doubt = _median(np.abs(means - centre)) * (1 + 4 / len(means) ** 0.5)
     return centre if abs(centre - assumed) > doubt + 1e-6 * abs(centre) else assumed
+
+
+def _median(values: Real) -> float:
+    """On so few values, this takes a tenth of the time of ``np.median``."""
+    ordered = np.sort(values)
+    return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2

@@ -56,7 +56,7 @@ class Integrator(Stateful):
             if self.settings.integration == "doppler":
                 times = time + interval * np.arange(whole)
                 spectra = self._filtered(pulses, samples, joined, times, middles)
-                amplitude, video = np.sqrt(spectra.score), spectra.amplitude()
+                amplitude, video = spectra.root_score, spectra.amplitude
             else:
                 amplitude, video = self._summed(joined, whole, samples)
             held.keep(samples, azimuths, whole)

@@ -33,13 +33,13 @@ def test_lines_are_those_of_a_library_fft(pulses, cells, gain_db):
     ) % 1 - 0.5
     assert np.abs(error).max() < 0.04 / pulses
     expected = power.max(0) ** 0.5 * 10 ** (gain_db / 20)
-    assert spectra.amplitude()[0, ::3] / expected == pytest.approx(1, rel=0.045)
-    assert np.isnan(spectra.score[0, 1::3]).all()
+    assert spectra.amplitude[0, ::3] / expected == pytest.approx(1, rel=0.045)
+    assert np.isnan(spectra.root_score[0, 1::3]).all()
 
 
 @pytest.mark.parametrize("pulses", [4, 20, 64])
 def test_the_score_is_a_unit_exponential_in_noise(pulses):
-    score = scored(noise(300, pulses, 256))[0].score[100:]
+    score = scored(noise(300, pulses, 256))[0].root_score[100:] ** 2
     for share in 0.5, 0.1, 0.01:
         assert np.mean(score > -np.log(share)) == pytest.approx(share, rel=0.25)
 
@@ -49,7 +49,7 @@ def test_the_score_is_a_unit_exponential_in_noise(pulses):
 def test_scores_do_not_depend_on_how_many_dwells_come_together(cuts):
     dwells = sea().reshape(-1, 32, 256)
     whole, cut = (
-        np.concatenate([part.score for part in scored(dwells, [1, *at], memory_s=2)])
+        np.concatenate([part.root_score for part in scored(dwells, [1, *at], memory_s=2)])
         for at in ([], sorted(cuts))
     )
     assert np.array_equal(whole, cut)
