@@ -1,6 +1,5 @@
 """What a file says beside its samples: its radar's settings, and when and where each frame is."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaspike.angles import wrapped
-from seaspike.errors import InputError
+from seaspike.errors import InputError, SettingError
 from seaspike.files import axes
 from seaspike.files.arrays import Array, choose_samples, find, name_and_units
 from seaspike.files.options import FileOptions
@@ -37,6 +36,8 @@ _NAMES = {
     "longitude": ("longitude", "lon"),
     "heading_deg": ("heading",),
 }
+_RANGES = "range", "ranges"
+_METRES = {"m": 1, "meter": 1, "metre": 1, "km": 1000, "kilometer": 1000, "kilometre": 1000}
 _SECONDS = {"": 1, "s": 1, "sec": 1, "second": 1, "ms": 1e-3, "millisecond": 1e-3, "us": 1e-6}
 _SECONDS |= {"microsecond": 1e-6, "ns": 1e-9, "nanosecond": 1e-9}
 _SECONDS |= {"min": 60, "minute": 60, "h": 3600, "hour": 3600, "day": 86400}
@@ -49,7 +50,23 @@ def read_arrays(kind: str, arrays: list[Array], options: FileOptions) -> Recordi
     others = [array for array in arrays if array is not samples]
     if others or kind != "NumPy":  # an .npy file's array has only the file's name
         samples = replace(samples, units=samples.units or name_and_units(samples.own_name)[1])
-    return with_geometry(axes.arrange(kind, samples, options), others, options)
+    recording = axes.arrange(kind, samples, options)
+    if (options.range_axis, options.frame_axis, options.cells) == (None, None, None):
+        _refuse_range_along_frames(recording, samples, others)
+    return with_geometry(recording, others, options)
+
+
+def _refuse_range_along_frames(recording: Recording, samples: Array, others: list[Array]) -> None:
+    """MATLAB's custom is a column for each pulse, which the file's own ranges give away."""
+    frames, cells = recording.frames, recording.cells
+    for array in _called(_near(recording, others), _RANGES):
+        fits_frames = array.size == frames != cells and frames in samples.shape
+        if fits_frames and _evenly_spaced(array):
+            raise SettingError(
+                f"{samples} would be read as {frames} frames of {cells} cells, but {array.name} "
+                f"has {frames} values: set range_axis to {samples.shape.index(array.size)}, or to "
+                f"{samples.shape.index(cells)} if each is a frame's range"
+            )
 
 
 def with_geometry(recording: Recording, others: list[Array], options: FileOptions) -> Recording:
@@ -58,10 +75,13 @@ def with_geometry(recording: Recording, others: list[Array], options: FileOption
     One that is found by its name and cannot be used is left out, with a remark. One that an
     option names is refused.
     """
-    # Another group's arrays are about another recording.
-    near = [a for a in others if recording.name.startswith(a.name.removesuffix(a.own_name))]
-    settings = recording.settings | _single_settings(near) | _range_settings(recording, near)
+    near = _near(recording, others)
+    settings = recording.settings | _single_settings(near)
     per_frame, remarks = {}, list(recording.remarks)
+    try:
+        settings |= _range_settings(recording, near)
+    except InputError as error:
+        remarks.append(f"Not used: {error}")
     for keyword, (array, asked) in _chosen(others, near, options).items():
         try:
             per_frame[keyword] = _for_each_frame(keyword, array, asked, recording)
@@ -99,11 +119,26 @@ def _single_settings(arrays: list[Array]) -> dict[str, float]:
 
 
 def _range_settings(recording: Recording, arrays: list[Array]) -> dict[str, float]:
-    match _called(arrays, ("range", "ranges")):
-        case [array] if array.size == recording.cells and not array.is_complex:
-            if re.fullmatch("m|met(er|re)s?", _units(array)):
-                return range_axis(array.load().ravel(), recording.cells)
-    return {}
+    ranges = [array for array in _called(arrays, _RANGES) if array.size == recording.cells]
+    if len(ranges) != 1:
+        return {}
+    if not (spacing := _evenly_spaced(array := ranges[0])):
+        raise InputError(f"{array.name} does not rise in even steps")
+    if (metres := _METRES.get(_units(array).removesuffix("s"))) is None:
+        raise InputError(f"{array.name} is not stated to be in metres; end its name in _m or _km")
+    return {name: metres * value for name, value in spacing.items()}
+
+
+def _evenly_spaced(ranges: Array) -> dict[str, float]:
+    """``range_axis``, in the array's own units."""
+    if ranges.is_complex:
+        return {}
+    return range_axis(np.ma.filled(ranges.load().astype(float), np.nan).ravel(), ranges.size)
+
+
+def _near(recording: Recording, arrays: list[Array]) -> list[Array]:
+    """Those in the samples' group or above it. Another group's are about another recording."""
+    return [a for a in arrays if recording.name.startswith(a.name.removesuffix(a.own_name))]
 
 
 def _called(arrays: Iterable[Array], names: tuple[str, ...]) -> list[Array]:

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice
+from itertools import dropwhile, islice
 
+import numpy as np
+
+from seaspike.files.arrays import is_scale
 from seaspike.files.spelling import is_number, split
 
 _COMMENT = ("#", "%", "//", "!", "```")
@@ -88,6 +91,8 @@ def _resembles(row: list[str], sound: list[str], spaced: bool) -> bool:
         numbers = [int(field) for field in row[1:]]
         if numbers == list(range(numbers[0], numbers[0] + len(numbers))):
             return False  # a header of column numbers
+    if _names_then_scale(row):
+        return False
     alike = [
         is_number(field) or is_missing(field)
         if is_number(below)
@@ -98,6 +103,17 @@ def _resembles(row: list[str], sound: list[str], spaced: bool) -> bool:
     if spaced:  # any sentence splits into fields, and some of them may be numbers
         return alike[0] and (len(row) <= len(sound) or all(alike))
     return any(alike)
+
+
+def _names_then_scale(row: list[str]) -> bool:
+    """Whether a row is a header such as time,azimuth,500,507.5,..., with each cell's range."""
+    marks = list(dropwhile(lambda field: field[:1].isalpha() and not is_number(field), row))
+    if not 8 <= len(marks) < len(row):
+        return False
+    try:
+        return is_scale(np.array([mark.replace(",", ".") for mark in marks], float))
+    except ValueError:
+        return False
 
 
 def last_row(lines: Sequence[str]) -> int:

@@ -40,9 +40,10 @@ def read_text(path: Path, options: FileOptions) -> Recording:
         name, values = _samples(table, options)
     else:
         name, values = _chosen(table, options.variable)
-    columns = _named_columns(table) if values.ndim == 2 else []
+    columns = _named_columns(table)
     if values.ndim == 1:
-        values = _by_frame(table, values)
+        rows = _by_frame(table)
+        values, columns = values[rows], _axes_among(columns, rows)
     if values.ndim == 2 and options.range_axis is None and 1 not in values.shape:
         options = options.model_copy(update={"range_axis": 1})
     recording = axes.arrange("text", in_memory("the table", values)[0], options)
@@ -65,9 +66,21 @@ def _under_last_name(table: Table, options: FileOptions) -> tuple[Table, str, ND
 
 
 def _named_columns(table: Table) -> list[Array]:
-    """The columns of a table of frames that are not its cells."""
+    """The columns that may describe the samples. Those of a frame's cells are numbered."""
     named = (c for c in table.numeric if table.names and not re.search(r"\d", table.label(c)))
     return [array for c in named for array in in_memory(table.names[c], table.values[:, c].real)]
+
+
+def _axes_among(columns: list[Array], rows: NDArray[np.intp]) -> list[Array]:
+    """Of columns with a row for each sample: those that follow only the cell, or only the frame."""
+    found = []
+    for column in (c for c in columns if rows.ndim == 2 or _RANGE.fullmatch(c.name)):
+        laid_out = np.atleast_2d(column.load()[rows])
+        if len(laid_out) > 1 and (laid_out == laid_out[:, :1]).all():
+            found += in_memory(column.name, laid_out[:, 0])
+        elif _RANGE.fullmatch(column.name) and (laid_out == laid_out[0]).all():
+            found += in_memory(column.name, laid_out[0])
+    return found
 
 
 def _one_channel(table: Table, options: FileOptions) -> Table:
@@ -175,8 +188,9 @@ def _is_index(table: Table, column: int) -> bool:
     return column < 2 and is_scale(table.values[:, column].real)
 
 
-def _by_frame(table: Table, values: NDArray[Any]) -> NDArray[Any]:
-    """Lay a column out by the table's own columns of frame and cell numbers, where it has any."""
+def _by_frame(table: Table) -> NDArray[np.intp]:
+    """Each sample's row: as (frames, cells) by columns that number them, or else in a run."""
+    in_a_run = np.arange(len(table.values))
 
     def column(name: re.Pattern[str]) -> NDArray[Any] | None:
         named = (c for c in table.numeric if name.fullmatch(table.label(c)))
@@ -187,12 +201,12 @@ def _by_frame(table: Table, values: NDArray[Any]) -> NDArray[Any]:
         if cell is None and (ranges := column(_RANGE)) is not None and ranges[0] in ranges[1:]:
             cell = ranges
         if cell is None:
-            return values
+            return in_a_run
         frame = np.cumsum(cell == cell[0])
     frames, row = np.unique(frame, return_inverse=True)
     counts = np.bincount(row)
     if counts.max() == 1:  # the rows are one cell's pulses
-        return values
+        return in_a_run
     if (short := counts.argmin()) != counts.argmax():
         raise InputError(
             f"frame {short} has {counts[short]} rows, and frame {counts.argmax()} {counts.max()}"
@@ -202,4 +216,4 @@ def _by_frame(table: Table, values: NDArray[Any]) -> NDArray[Any]:
         (cell[order] != cell[order[0]]).any() or not np.diff(cell[order]).all()
     ):
         raise InputError("the frames do not each have one row for every cell")
-    return values[order]
+    return order

@@ -302,3 +302,58 @@ def test_each_sweep_has_its_own_azimuths_and_settings(scene, tmp_path):
             file[f"{name}/iq"], file[f"{name}/azimuth"] = scene, start + np.arange(16)
     read = seaspike.read(path, variable="one/iq")
     assert (read.azimuth_deg[0], read.settings) == (10, {"carrier_hz": 9.4e9})
+
+
+RANGE_M = 500 + 7.5 * np.arange(256)
+
+
+def test_ranges_along_the_frames_give_a_column_for_each_pulse_away(scene, cli):
+    savemat("x.mat", {"data": scene.T, "range_km": RANGE_M / 1000})
+    with pytest.raises(SettingError, match="set range_axis to 0, or to 1 if"):
+        seaspike.read("x.mat")
+    read = seaspike.read("x.mat", range_axis=0)
+    np.testing.assert_array_equal(read.iq, scene)
+    assert read.settings == pytest.approx({"range_start_m": 500, "range_step_m": 7.5})
+    assert seaspike.read("x.mat", range_axis=1).frames == 256
+
+
+@pytest.mark.parametrize(
+    ("ranges", "remark"),
+    [({"range": RANGE_M}, "not stated to be in metres"), ({"range_m": RANGE_M[::-1]}, "not rise")],
+)
+def test_ranges_that_cannot_be_used_are_remarked_on(ranges, remark, scene, cli):
+    np.savez("x.npz", iq=scene, **ranges)
+    read = seaspike.read("x.npz")
+    assert read.settings == {}
+    assert remark in read.remarks[0]
+
+
+@pytest.mark.parametrize("frames", [1, 3])
+def test_a_row_for_each_sample_gives_ranges_and_azimuths(frames, scene, cli):
+    frame, cell = np.indices((frames, 256)).reshape(2, -1, order="F")
+    rows = np.c_[frame, 10 + frame, RANGE_M[cell], scene[frame, cell].real, scene[frame, cell].imag]
+    np.savetxt("x.csv", rows, "%.9g", ",", header="frame,azimuth,Range (m),I,Q", comments="")
+    read = seaspike.read("x.csv")
+    np.testing.assert_allclose(read.iq, scene[:frames], rtol=1e-7)
+    assert read.settings == {"range_start_m": 500, "range_step_m": 7.5}
+    if frames > 1:
+        assert read.azimuth_deg.tolist() == [10, 11, 12]
+
+
+def test_a_header_of_names_and_then_ranges(scene, cli):
+    rows, header = np.c_[np.arange(16) / 8, 10 + np.arange(16), abs(scene)], "time,azimuth,"
+    np.savetxt("x.csv", rows, "%.9g", ",", header=header + ",".join(map(str, RANGE_M)), comments="")
+    read = seaspike.read("x.csv")
+    np.testing.assert_allclose(read.iq, abs(scene), rtol=1e-7)
+    assert read.azimuth_deg.tolist() == list(range(10, 26))
+
+
+def test_the_summary_claims_only_what_was_used(scene, cli):
+    np.save("x.npy", scene)
+    corners = [[-1, -1], [1, -1], [0, -0.5], [-1, -1]]
+    Path("m.json").write_text(json.dumps({"type": "Polygon", "coordinates": [corners]}), "utf-16")
+    place = "--range-step-m=1", "--latitude=0", "--longitude=0", "--mask=m.json"
+    ran = cli("detect", "x.npy", "--values=db", "--integration=doppler", "--pulses=8", *place)
+    read, found, *_ = ran.stdout.splitlines()
+    assert read == "x.npy (NumPy, x): 16 frames of 256 cells"
+    assert found.startswith("2 detections")

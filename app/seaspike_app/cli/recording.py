@@ -49,8 +49,10 @@ def _stated(recording: Recording, options: dict[str, Any]) -> dict[str, Any]:
             f"{recording.units}"
         )
     if mask := _mask_file(options):
+        from seaspike.files.table import decode_text
+
         with reading("mask"):
-            settings["mask"] = mask.read_text("utf-8-sig")
+            settings["mask"] = decode_text(mask.read_bytes())
     return settings
 
 

@@ -11,7 +11,7 @@ import orjson
 from seaspike.errors import InputError, SettingError
 from seaspike.settings import Settings
 from seaspike_app.cli.connection import open_client, url_option
-from seaspike_app.cli.options import options_from
+from seaspike_app.cli.options import Number, options_from
 from seaspike_app.cli.recording import open_recording, playback_for, recording_options
 
 _COUNTED = "detections", "plots"
@@ -22,7 +22,7 @@ _COUNTED = "detections", "plots"
 @url_option
 @click.option(
     "--rate",
-    type=click.FloatRange(1e-3, 1e9),
+    type=Number(1e-3, 1e9),
     help="Frames a second.  [default: as fast as the service takes them]",
 )
 @click.option(
@@ -35,9 +35,10 @@ _COUNTED = "detections", "plots"
     "--time",
     type=datetime.fromisoformat,
     metavar="ISO-8601",
-    help="When the first frame was captured; needs --prf-hz.  [default: now]",
+    help="When the first frame was captured, in local time unless it has a zone, such as Z. "
+    "Needs --prf-hz.  [default: now]",
 )
-@click.option("--azimuth-deg", type=click.FloatRange(-360, 360), help="Of the first frame.")
+@click.option("--azimuth-deg", type=Number(-360, 360), help="Of the first frame.")
 @click.option(
     "--include",
     metavar="PARTS",

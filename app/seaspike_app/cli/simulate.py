@@ -182,14 +182,16 @@ def _write_samples(
 
 
 def _write_truth(path: Path, scene: "Scene", scans: int) -> None:
-    """Each vessel as each scan ends."""
+    """Each vessel as each scan ends, in the columns of ``detect --save-tracks``."""
     from seaspike.tracking.track import Track
+    from seaspike_app.report.rows import VERSION
 
     with path.open("w", newline="") as stream:
         table = csv.writer(stream)
-        table.writerow(Track._fields)
+        table.writerow([*Track._fields, "version"])
         for scan in range(1, scans + 1):
-            table.writerows(scene.truth(scan * scene.radar.scan_s))
+            vessels = scene.truth(scan * scene.radar.scan_s)
+            table.writerows((*vessel, VERSION) for vessel in vessels)
 
 
 def _is_npy(name: str) -> bool:

@@ -79,7 +79,7 @@ def whole_result(source: str, run: Run) -> bytes:
     """The result object, with what was read to get it."""
     recording = run.playback.recording
     read = {"file": source, "kind": recording.kind, "name": recording.name}
-    read["units"] = recording.units or run.playback.settings.values or "iq"
+    read["units"] = recording.units or run.values or "iq"
     if recording.remarks:
         read["remarks"] = "; ".join(recording.remarks)
     result = records.result_record(run.found)

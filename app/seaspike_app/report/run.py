@@ -28,6 +28,7 @@ class Run:
     def __init__(self, playback: Playback, *, whole: bool, drawn: bool, rcs: bool) -> None:
         self.playback = playback
         self.detector = Detector(**playback.given)
+        self.values = playback.settings.values  # or None, once the samples prove to be I/Q
         self.frames = self.detections = 0
         self.tests = 0  # range cells in each dwell, over all dwells
         self.vessels: dict[int, Vessel] = {}
@@ -38,7 +39,7 @@ class Run:
 
     def results(self, chunks: Iterable[NDArray[Any]]) -> Iterator[tuple[int, Detections]]:
         """Detect in each piece of the recording in turn; yield its first frame and its result."""
-        playback, detector = self.playback, self.detector
+        playback, detector, chunks = self.playback, self.detector, map(self._take, chunks)
         if playback.settings.track:
             pieces: Iterator[Detections] = (
                 detector.process(frames, **playback.message(self.frames, len(frames)))
@@ -50,6 +51,11 @@ class Run:
         for piece in pieces:
             yield self.frames, piece
             self._keep(piece)
+
+    def _take(self, chunk: NDArray[Any]) -> NDArray[Any]:
+        if chunk.dtype.kind == "c":
+            self.values = None
+        return chunk
 
     def _keep(self, piece: Detections) -> None:
         detector = self.detector

@@ -31,7 +31,7 @@ def describe(source: str, run: Run) -> str:
 
 
 def _read(source: str, run: Run) -> str:
-    recording, values = run.playback.recording, run.playback.settings.values
+    recording, values = run.playback.recording, run.values
     units = f", in {recording.units}" if recording.units else f", as {values}" if values else ""
     frames = _count(run.frames, "frame")
     if spokes := recording.spokes:
@@ -87,6 +87,8 @@ def _count(number: int, thing: str) -> str:
 def _clutter(found: Detections) -> list[str]:
     if found.settings.in_counts or found.settings.values == "thresholded":
         return []  # on an unknown curve, a K shape says nothing of the sea
+    if found.settings.integration == "doppler":
+        return []  # each bin has a law of its own
     if found.shape is None:
         return ["No clutter to measure"]
     shapes = [f"{shape:.3g}" for shape in sorted(zone.shape for zone in found.zones)]
