@@ -91,7 +91,7 @@ def _resembles(row: list[str], sound: list[str], spaced: bool) -> bool:
         numbers = [int(field) for field in row[1:]]
         if numbers == list(range(numbers[0], numbers[0] + len(numbers))):
             return False  # a header of column numbers
-    if _names_then_scale(row):
+    if _names_then_scale(trimmed(row)):
         return False
     alike = [
         is_number(field) or is_missing(field)
@@ -174,10 +174,12 @@ def header_of(
             over = trimmed(next(split([lines[at - 1]], separator)))
             if len(over) >= max(width, len(names)):
                 units = names + [""] * (len(over) - len(names))
-                names = [
-                    f"{name} {unit}".strip(" -") for name, unit in zip(over, units, strict=True)
-                ]
+                names = list(map(_with_unit, over, units))
                 return names, title[: at - 1] + title[at + 1 :]
         if len(names) == width or (separator and len(names) > width):
             return names, title[:at] + title[at + 1 :]
     return [], title
+
+
+def _with_unit(name: str, unit: str) -> str:
+    return name if name.endswith(f"_{unit}") else f"{name} {unit}".strip(" -")

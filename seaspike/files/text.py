@@ -15,6 +15,7 @@ from seaspike.files import axes, geometry
 from seaspike.files.arrays import Array, in_memory, iq_pairs, is_scale, join, name_and_units
 from seaspike.files.options import FileOptions
 from seaspike.files.recording import Recording
+from seaspike.files.spelling import is_number
 from seaspike.files.table import Table, read_table
 
 _FRAME = re.compile(r"(frame|pulse|sweep|chirp)(s|[ _]?(no\.?|number|index|id|#))?", re.IGNORECASE)
@@ -76,10 +77,9 @@ def _axes_among(columns: list[Array], rows: NDArray[np.intp]) -> list[Array]:
     found = []
     for column in (c for c in columns if rows.ndim == 2 or _RANGE.fullmatch(c.name)):
         laid_out = np.atleast_2d(column.load()[rows])
-        if len(laid_out) > 1 and (laid_out == laid_out[:, :1]).all():
-            found += in_memory(column.name, laid_out[:, 0])
-        elif _RANGE.fullmatch(column.name) and (laid_out == laid_out[0]).all():
-            found += in_memory(column.name, laid_out[0])
+        along = 0 if _RANGE.fullmatch(column.name) else 1
+        if not np.ptp(laid_out, along).any(where=~np.isnan(laid_out).any(along)):
+            found += in_memory(column.name, laid_out.min(along))  # NaN where a value is missing
     return found
 
 
@@ -173,7 +173,7 @@ def _numbered(table: Table) -> list[int]:
     """The columns named alike but for a number, as c0, c1, ... are, if they can be a frame."""
     families: dict[str, list[int]] = {}
     for column, name in enumerate(table.names):
-        if (family := re.sub(r"\d[\d.,]*", "#", name)) != name:
+        if (family := "#" if is_number(name) else re.sub(r"\d[\d.,]*", "#", name)) != name:
             families.setdefault(family, []).append(column)
     wide = {family: columns for family, columns in families.items() if len(columns) >= _WIDE}
     if len(wide) > 1:

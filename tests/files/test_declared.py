@@ -328,11 +328,14 @@ def test_ranges_that_cannot_be_used_are_remarked_on(ranges, remark, scene, cli):
     assert remark in read.remarks[0]
 
 
-@pytest.mark.parametrize("frames", [1, 3])
-def test_a_row_for_each_sample_gives_ranges_and_azimuths(frames, scene, cli):
+@pytest.mark.parametrize(
+    ("frames", "header"),
+    [(1, "frame,azimuth,Range (m),I,Q"), (3, "frame,azimuth,range_m,I,Q\n-,deg,m,-,-")],
+)
+def test_a_row_for_each_sample_gives_ranges_and_azimuths(frames, header, scene, cli):
     frame, cell = np.indices((frames, 256)).reshape(2, -1, order="F")
     rows = np.c_[frame, 10 + frame, RANGE_M[cell], scene[frame, cell].real, scene[frame, cell].imag]
-    np.savetxt("x.csv", rows, "%.9g", ",", header="frame,azimuth,Range (m),I,Q", comments="")
+    np.savetxt("x.csv", rows, "%.9g", ",", header=header, comments="")
     read = seaspike.read("x.csv")
     np.testing.assert_allclose(read.iq, scene[:frames], rtol=1e-7)
     assert read.settings == {"range_start_m": 500, "range_step_m": 7.5}
@@ -342,7 +345,8 @@ def test_a_row_for_each_sample_gives_ranges_and_azimuths(frames, scene, cli):
 
 def test_a_header_of_names_and_then_ranges(scene, cli):
     rows, header = np.c_[np.arange(16) / 8, 10 + np.arange(16), abs(scene)], "time,azimuth,"
-    np.savetxt("x.csv", rows, "%.9g", ",", header=header + ",".join(map(str, RANGE_M)), comments="")
+    header += "5E+02," + "".join(f"{range_m}," for range_m in RANGE_M[1:])
+    np.savetxt("x.csv", rows, "%.9g", ",", header=header, comments="")
     read = seaspike.read("x.csv")
     np.testing.assert_allclose(read.iq, abs(scene), rtol=1e-7)
     assert read.azimuth_deg.tolist() == list(range(10, 26))
