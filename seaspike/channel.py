@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from seaspike.cfar.scan import Crossings, Normalised, every_cell
+from seaspike.cfar.normalised import Normalised
+from seaspike.cfar.scan import Crossings, every_cell
 from seaspike.cfar.window import fit_window
 from seaspike.clutter.map import ClutterMap
 from seaspike.clutter.sea import Signal

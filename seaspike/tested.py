@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seaspike.cfar.scan import Crossings, Normalised
+from seaspike.cfar.normalised import Normalised
+from seaspike.cfar.scan import Crossings
 from seaspike.channel import Channel
 from seaspike.kernels.compiling import Real
 from seaspike.picture import Picture

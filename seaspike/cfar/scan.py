@@ -6,34 +6,21 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
-from seaspike.cfar.dbscan import HELD_ROWS
-from seaspike.cfar.floors import floors
-from seaspike.cfar.methods import frame_levels, gather, surely_under, window_level
+from seaspike.cfar import live
+from seaspike.cfar.dbscan import HELD_ROWS, sliding_levels
+from seaspike.cfar.methods import surely_under, window_level
+from seaspike.cfar.normalised import FACTOR, SCALE, WEIGHT, Normalised, is_even, spread
+from seaspike.cfar.suspects import BITS, FIRST, Dwell, find_floor, find_suspects
 from seaspike.cfar.window import DBSCAN, MIN_REFERENCE_CELLS, Window, bounds
-from seaspike.kernels import vectors
 from seaspike.kernels.compiling import Floats, Indices, Real, inner_kernel, kernel
 from seaspike.kernels.search import count_under
 from seaspike.kernels.threads import by_rows
-from seaspike.kernels.vectors import WIDTH, load, lowest, store
+from seaspike.kernels.tiles import TILE, new_tile
+from seaspike.kernels.vectors import WIDTH, evens, load, lowest, odds, store
 from seaspike.pulses.dwells import Dwells
 from seaspike.pulses.frames import Frames
 
-FACTOR, WEIGHT = range(2)  # the rows of a rule
-_UNDER = float32(0.9999)  # keeps rounding from lifting a bound over its threshold
-
-
-class Normalised(NamedTuple):
-    """Dwells with what makes their clutter's power 1, and the rule for each one's thresholds.
-
-    A cell's threshold is FACTOR * (WEIGHT * Z + 1 - WEIGHT), where Z is the level of its
-    reference window, taken as no more than ``ceiling``.
-    """
-
-    amplitude: Floats  # (dwells, cells), NaN where blanked
-    scale: Floats  # likewise; it multiplies the amplitude
-    rules: Floats  # (rules, FACTOR or WEIGHT, cells)
-    rule: Indices  # that each dwell takes
-    ceiling: float
+FEW = 1 / 32  # of a dwell's cells: so many suspects cost less than a floor under their Z
 
 
 class Crossings(NamedTuple):
@@ -66,7 +53,8 @@ def _scan(
     offset: complex,
     has_phase: bool,
     amplitude: Floats,
-    scale: Floats,
+    tile_scale: Floats,
+    edges: Indices,
     rules: Floats,
     rule: Indices,
     ceiling: float,
@@ -75,160 +63,134 @@ def _scan(
     first: int,
     stop: int,
 ) -> tuple[Indices, Real]:
-    whole, cells = Window(*plain_window), amplitude.shape[1]
-    points = np.empty((4, cells // 16 * 16 + 80), float32)  # rows aligned, and apart in the cache
-    work, lists = np.empty((2, cells), float32), np.empty((2, cells), np.intp)
-    level, excess, power, live, suspects = work[0], work[1], points[2, :cells], lists[0], lists[1]
-    totals, whole_held = np.empty(cells + 1, np.int32), np.empty((HELD_ROWS, whole.size), float32)
-    places, powers, found = np.empty((2, 256), np.intp), np.empty((2, 256)), 0
-    z_matters = False
+    window, cells = Window(*plain_window), amplitude.shape[1]
+    work = np.empty((HELD_ROWS + 2, cells // 16 * 16 + 80), float32)  # rows apart in the cache
+    lists, held = np.empty((5, cells + 2), np.int32), new_tile(HELD_ROWS * window.size // TILE + 1)
+    places, powers, found = np.empty((2, cells + 999), np.intp), np.empty((2, cells + 999)), 0
     for row in range(first, stop):
-        factor, weight = rules[rule[row], FACTOR], rules[rule[row], WEIGHT]
-        if row == first or rule[row] != rule[row - 1]:
-            z_matters = _any_over(weight, 0.25)  # elsewhere 0 is floor enough for Z
-        size = _square(amplitude[row], scale[row], factor, weight, power, excess)
-        window, held, least = _shrunk(whole, size), whole_held, float32(0)
-        if window.size < MIN_REFERENCE_CELLS:
-            continue
-        if window.size < whole.size:  # its level is too noisy to go under the map's
-            held, least = np.empty((HELD_ROWS, window.size), float32), float32(1)
-        if size < cells:
-            squeeze(power, live)
-        if z_matters:
-            floors(window, power[:size], totals[: size + 1], level)
-            _take_floors(level, live[:size], factor, weight, float32(ceiling), excess)
-        count = _positive(excess, everything, suspects)
-        if found + count > places.shape[1]:
-            room = 2 * (found + count)
-            places, powers = _widen(places, found, room), _widen(powers, found, room)
-
-        samples = iq[row if has_phase else 0]
-        source = samples, offset, has_phase, amplitude[row], scale[row], live[:size]
-        # Past this many suspects, sliding along the frame is cheaper than a visit to each.
-        slide = window.method == DBSCAN and count * window.size > 24 * size + 1024
-        placed = size if window.method == DBSCAN and 6 * count * window.size > size else 0
-        _place(source, 0, placed, points)
-        if slide:
-            frame_levels(window, points, size, held, level)
-        for cell in suspects[:count]:
-            point = cell if size == cells else count_under(live[:size], cell)
-            if not slide:
-                start, _, _, end = bounds(window, point, size)
-                if window.method == DBSCAN and placed < end:
-                    _place(source, max(start, placed), end, points)
-                    placed = end
-                gather(window, points, point, size, held)
-                if not everything and surely_under(window, held, power[point] / factor[cell]):
-                    continue
-                level[point] = window_level(window, held)
-            z = min(max(level[point], least), float32(ceiling))
-            threshold = factor[cell] * (weight[cell] * z + (float32(1) - weight[cell]))
-            if everything or power[point] > threshold:
-                echo = complex(samples[cell]) - offset if has_phase else amplitude[row, cell] + 0j
-                places[0, found], places[1, found] = row, cell
-                powers[0, found] = echo.real**2 + echo.imag**2
-                powers[1, found] = threshold / np.float64(scale[row, cell]) ** 2
-                found += 1
-    return _widen(places, found, found), _widen(powers, found, found)
+        if found + cells > places.shape[1]:
+            places, powers = (
+                _resized(places, found, 2 * (found + cells)),
+                _resized(powers, found, 2 * (found + cells)),
+            )
+        samples, own = iq[row if has_phase else 0], rules[rule[row]]
+        scale, gain = own[SCALE], tile_scale[row, 0]
+        if not is_even(tile_scale[row]):
+            scale, gain = work[HELD_ROWS, :cells], float32(1)
+            spread(tile_scale[row], own[SCALE], edges, scale)
+        dwell = Dwell(
+            amplitude[row], scale, gain, samples, offset, has_phase, own, float32(ceiling)
+        )
+        before, found = (
+            found,
+            _test(dwell, window, everything, (work, lists, held), places[1], powers, found),
+        )
+        places[0, before:found] = row
+    return _resized(places, found, found), _resized(powers, found, found)
 
 
 @inner_kernel
-def _any_over(values: Floats, limit: float) -> bool:
-    over = 0
-    for at in range(0, len(values), WIDTH):
-        over |= load(values, at, 0) > limit
-    return over != 0
-
-
-@inner_kernel
-def _square(
-    amplitude: Floats, scale: Floats, factor: Floats, weight: Floats, power: Floats, excess: Floats
+def _test(
+    dwell: Dwell,
+    whole: Window,
+    everything: bool,
+    room: tuple[Floats, NDArray[np.int32], Floats],
+    cells: Indices,
+    powers: Real,
+    found: int,
 ) -> int:
-    """Fill in normalised powers, and their excess over the thresholds that a Z of 0 would set.
+    """Add one dwell's crossings to those ``found``, and count them all."""
+    work, lists, held = room
+    points, level = work[:HELD_ROWS], work[-1, : len(dwell.amplitude)]
+    suspects, runs, margin = lists[:2], lists[2:4], np.inf if everything else 0.0
+    groups, count = find_suspects(dwell, level[:0], margin, suspects)
+    if not count:
+        return found
+    stretches = live.find_runs(dwell.amplitude, runs)
+    size = int(runs[live.POINT, stretches])
+    window = _shrunk(whole, size)
+    if window.size < MIN_REFERENCE_CELLS:
+        return found
+    least = float32(window.size < whole.size)  # a short window is too noisy to go under the map
+    held = held.reshape(-1)[: HELD_ROWS * window.size].reshape(HELD_ROWS, window.size)
+    if count > FEW * size:
+        find_floor(dwell, window, runs, stretches, (points[0], lists[4]), level)
+        groups, count = find_suspects(dwell, level, margin, suspects)
+    # Past this many suspects, sliding along the dwell is cheaper than a visit to each.
+    slide = window.method == DBSCAN and count * window.size > 24 * size + 1024
+    if slide:
+        _place(dwell, runs, stretches, 0, size, points, 0)
+        sliding_levels(window, points, size, held, level)
 
-    Returns how many are live.
-    """
-    live = 0
-    for at in range(0, len(power), WIDTH):
-        normalised, least = load(amplitude, at, np.nan) * load(scale, at, 0), load(factor, at, 0)
-        squared = normalised * normalised
-        store(power, at, squared)
-        store(excess, at, squared - (least - least * load(weight, at, 0)) * _UNDER)
-        live += vectors.count(squared >= 0)
-    return live
+    for group in range(groups):
+        bits = np.int64(np.uint32(suspects[BITS, group]))
+        while bits:
+            cell, bits = suspects[FIRST, group] + lowest(bits), bits & (bits - 1)
+            point = cell if size == len(level) else live.points_before(runs, stretches, cell)
+            factor, weight = dwell.rule[FACTOR, cell], dwell.rule[WEIGHT, cell]
+            scale = dwell.scale[cell] * dwell.gain
+            power = (dwell.amplitude[cell] * scale) ** 2
+            if not slide:
+                a, b, c, d = bounds(window, point, size)
+                for start, stop, at in (a, b, 0), (c, d, b - a):
+                    _place(dwell, runs, stretches, start, stop, held, at)
+                if not everything and surely_under(window, held, power / factor):
+                    continue
+            z = min(
+                max(level[point] if slide else window_level(window, held), least), dwell.ceiling
+            )
+            threshold = factor * (weight * z + (float32(1) - weight))
+            cells[found], powers[0, found] = cell, _echo(dwell, cell)
+            powers[1, found] = threshold / np.float64(scale) ** 2
+            found += everything or power > threshold
+    return found
 
 
 @inner_kernel
-def _take_floors(
-    floor: Floats, live: Indices, factor: Floats, weight: Floats, ceiling: float32, excess: Floats
-) -> None:
-    """Lower each cell's excess by what the floor under its Z adds to its threshold."""
-    for point in range(len(live) - 1 if len(live) < len(excess) else -1, -1, -1):
-        floor[live[point]] = floor[point]
-    for cell in range(len(excess)):
-        z = floor[cell] if floor[cell] < ceiling else ceiling
-        excess[cell] -= _UNDER * factor[cell] * weight[cell] * z
-
-
-@inner_kernel
-def squeeze(power: Floats, live: Indices) -> int:
-    """Close up the powers that are not NaN, list their cells in ``live``, and count them."""
-    size = 0
-    for at in range(0, len(power), WIDTH):
-        some = load(power, at, np.nan)
-        alive = some >= 0
-        if alive == (1 << WIDTH) - 1:
-            store(power, size, some)
-            listed = live[size : size + WIDTH]
-            for j in range(WIDTH):
-                listed[j] = at + j
-            size, alive = size + WIDTH, 0
-        while alive:
-            power[size], live[size] = power[at + lowest(alive)], at + lowest(alive)
-            size, alive = size + 1, alive & (alive - 1)
-    return size
-
-
-@inner_kernel
-def _shrunk(window: Window, live: int) -> Window:
-    """The largest window, up to this one, that so many live cells can hold."""
-    size = min(window.size, (live - 2 * window.guard - 1) // 2 * 2)
+def _shrunk(window: Window, points: int) -> Window:
+    """The largest window, up to this one, that so many points can hold."""
+    size = min(window.size, (points - 2 * window.guard - 1) // 2 * 2)
     keep = max(1, window.keep * size // window.size)
     return Window(window.method, size, window.guard, window.eps, window.min_pts, keep)
 
 
 @inner_kernel
-def _positive(values: Floats, regardless: bool, out: Indices) -> int:
-    count = 0
-    for at in range(0, len(values), WIDTH):
-        passed = load(values, at, np.nan) > float32(-np.inf if regardless else 0)
-        while passed:
-            out[count] = at + lowest(passed)
-            count, passed = count + 1, passed & (passed - 1)
-    return count
+def _place(
+    dwell: Dwell, runs: live.Runs, count: int, start: int, stop: int, out: Floats, at: int
+) -> None:
+    """Put these points' normalised I, Q and power in ``out``, from column ``at`` on.
+
+    Up to a vector of columns after them is written over.
+    """
+    parts, run = dwell.samples.view(float32), 0
+    if count > 1:
+        run = count_under(runs[live.POINT, :count], start + 1) - 1
+    while start < stop:
+        cell = runs[live.CELL, run] + start - runs[live.POINT, run]
+        scale = load(dwell.scale, cell, 0) * dwell.gain
+        amplitude = load(dwell.amplitude, cell, 0) * scale
+        first, second = load(parts, 2 * cell, 0), load(parts, 2 * cell + WIDTH, 0)
+        scale = scale if dwell.has_phase else amplitude
+        store(out[0], at, (evens(first, second) - dwell.offset.real) * scale)
+        store(out[1], at, (odds(first, second) - dwell.offset.imag) * scale)
+        store(out[2], at, amplitude * amplitude)
+        placed = min(WIDTH, stop - start, runs[live.POINT, run + 1] - start)
+        start, at = start + placed, at + placed
+        run += start == runs[live.POINT, run + 1]
 
 
 @inner_kernel
-def _place(source: Any, start: int, stop: int, points: Floats) -> None:
-    """Put these live cells in the normalised I/Q plane."""
-    samples, offset, has_phase, amplitude, scale, live = source
-    x0, y0 = float32(offset.real), float32(offset.imag)
-    while start < stop:
-        cell, run = start, stop - start
-        if len(live) < len(samples):
-            cell = live[start]
-            run = run if live[stop - 1] - cell == run - 1 else 1
-        parts, gain, size = samples[cell:].view(float32), scale[cell:], amplitude[cell:]
-        xs, ys = points[0, start:], points[1, start:]
-        for j in range(run):
-            by = gain[j] if has_phase else gain[j] * size[j]
-            xs[j], ys[j] = (parts[2 * j] - x0) * by, (parts[2 * j + 1] - y0) * by
-        start += run
+def _echo(dwell: Dwell, cell: int) -> float:
+    """A cell's power, to double precision."""
+    if not dwell.has_phase:
+        return float(np.float64(dwell.amplitude[cell]) ** 2)
+    echo = complex(dwell.samples[cell]) - dwell.offset
+    return echo.real**2 + echo.imag**2
 
 
 @kernel
-def _widen(pairs: NDArray[Any], used: int, room: int) -> NDArray[Any]:
-    wider = np.empty((2, room), pairs.dtype)
+def _resized(pairs: NDArray[Any], used: int, room: int) -> NDArray[Any]:
+    resized = np.empty((2, room), pairs.dtype)
     for j in range(used):
-        wider[0, j], wider[1, j] = pairs[0, j], pairs[1, j]
-    return wider
+        resized[0, j], resized[1, j] = pairs[0, j], pairs[1, j]
+    return resized

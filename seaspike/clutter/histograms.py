@@ -9,11 +9,12 @@ import numpy as np
 from numpy import float32, int32
 from numpy.typing import NDArray
 
-from seaspike.cfar.scan import squeeze
+from seaspike.cfar import live
 from seaspike.cfar.sums import Totals, accumulate, halves, interior, interior_halves
 from seaspike.cfar.window import CA, Window
 from seaspike.clutter.grid import SHIP
 from seaspike.kernels.compiling import Floats, Indices, inner_kernel, kernel
+from seaspike.kernels.logarithm import log
 
 POWER, RATIO, LEVEL = range(3)
 BINS = 96
@@ -46,33 +47,21 @@ def count_cells(
     ``kinds`` says what each row's tiles hold. ``power`` is used up.
     """
     cells = power.shape[1]
-    room_for_totals, bins = np.empty(cells + 1, int32), np.empty((2, cells), int32)
-    counts, live = np.zeros(out.shape, int32), np.empty(cells, np.intp)
+    lists, counts = np.empty((5, cells + 2), int32), np.zeros(out.shape, int32)
+    bins, runs = lists[:2], lists[2:4]
     for row in range(len(power)):
-        size = squeeze(power[row], live) if _has_blanks(power[row]) else cells
+        count = live.find_runs(power[row], runs)
+        size = runs[live.POINT, count]
         room = min(window_size, (size - 2 * guard - 1) // 2 * 2)
         if room < 2:
             continue
-        window, totals, stop = Window(CA, room, guard, 0.0, 0, room), room_for_totals[: size + 1], 0
+        window, totals = Window(CA, room, guard, 0.0, 0, room), lists[4, : size + 1]
+        live.close_up(power[row], runs, count)
         _bin(window, power[row, :size], totals, bins)
-        for zone in range(len(out)):
-            for tile in range(zone_edges[zone], zone_edges[zone + 1]):
-                start, stop = stop, tile_edges[tile + 1] if size == cells else stop
-                while size < cells and stop < size and live[stop] < tile_edges[tile + 1]:
-                    stop += 1
-                if kinds[row, tile] != SHIP:
-                    _count(window, totals, bins, start, stop, counts[zone, kinds[row, tile]])
+        _count_row(window, totals, bins, (runs, count), kinds[row], tile_edges, zone_edges, counts)
     total, added = out.reshape(-1), counts.reshape(-1)
     for j in range(len(total)):
         total[j] += added[j]
-
-
-@inner_kernel
-def _has_blanks(power: Floats) -> bool:
-    blanks = int32(0)
-    for cell in range(len(power)):
-        blanks = int32(blanks + (power[cell] != power[cell]))
-    return bool(blanks > 0)
 
 
 @inner_kernel
@@ -103,15 +92,30 @@ def _bin(window: Window, power: Floats, totals: Totals, bins: NDArray[int32]) ->
 
 
 @inner_kernel
-def _count(
-    window: Window, totals: Totals, bins: NDArray[int32], start: int, stop: int, out: NDArray[int32]
+def _count_row(
+    window: Window,
+    totals: Totals,
+    bins: NDArray[int32],
+    runs: tuple[live.Runs, int],
+    kinds: NDArray[np.uint8],
+    tile_edges: Indices,
+    zone_edges: Indices,
+    counts: NDArray[int32],
 ) -> None:
-    for j in range(np.uintp(start), np.uintp(stop)):
-        out[POWER, np.uint32(bins[POWER, j])] += 1
-        out[RATIO, np.uint32(bins[RATIO, j])] += 1
-    if stop > start:  # a window's mean hardly changes within a tile
-        level = _level(window, *halves(window, totals, (start + stop) // 2))
-        out[LEVEL, _bin_of(level * level)] += stop - start
+    stop, is_whole = 0, len(totals) - 1 == tile_edges[-1]
+    for zone in range(len(counts)):
+        for tile in range(zone_edges[zone], zone_edges[zone + 1]):
+            end = tile_edges[tile + 1]
+            start, stop = stop, end if is_whole else live.points_before(*runs, end)
+            if kinds[tile] == SHIP or stop == start:
+                continue
+            out = counts[zone, kinds[tile]]
+            for j in range(np.uintp(start), np.uintp(stop)):
+                out[POWER, np.uint32(bins[POWER, j])] += 1
+                out[RATIO, np.uint32(bins[RATIO, j])] += 1
+            # A window's mean hardly changes within a tile.
+            level = _level(window, *halves(window, totals, (start + stop) // 2))
+            out[LEVEL, _bin_of(level * level)] += stop - start
 
 
 @kernel
@@ -168,8 +172,11 @@ def _censored_mean(counts: Floats) -> float:
     """Take in cells from the weakest up, until the next is CENSOR times the mean so far."""
     half, cells, power = _total(counts) / 2, 1e-9, 1e-9
     for j in range(BINS):
-        limit = CENSOR * max(power / cells, 0.1) if cells > half else np.inf
-        share = min(max((limit - EDGES[j]) / (EDGES[j + 1] - EDGES[j]), 0.0), 1.0)
+        share, limit = 1.0, CENSOR * max(power, 0.1 * cells)  # times the cells
+        if cells > half and limit < EDGES[j + 1] * cells:
+            share = (limit / cells - EDGES[j]) / (EDGES[j + 1] - EDGES[j])
+            if share <= 0:
+                break
         cells += share * counts[j]
         power += share * counts[j] * MIDDLES[j]
     return power / cells
@@ -189,6 +196,6 @@ def _quantiles(counts: Floats, tails: Floats, less: float, out: Floats) -> None:
             j -= 1
         # The survival function is nearly straight on a log scale; 0.3 keeps the last bin finite.
         within = beyond + counts[j] + 0.3
-        share = np.log(within / (wanted + 0.3)) / np.log(within / (beyond + 0.3) + 1e-9)
-        share = min(max(share, 0.0), 1.0)
+        fall = log(float32(within / (beyond + 0.3))) + float32(1e-9)
+        share = min(max(log(float32(within / (wanted + 0.3))) / fall, 0.0), 1.0)
         out[i] = LOG_EDGES[j] + share * (LOG_EDGES[j + 1] - LOG_EDGES[j]) - less

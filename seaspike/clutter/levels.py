@@ -5,13 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seaspike.cfar.normalised import spread
 from seaspike.clutter.ends import follow_steep_start
 from seaspike.clutter.grid import Grid
 from seaspike.clutter.normalise import find_scales
 from seaspike.clutter.profile import KIND, LOG_LEVEL, add_tiles, draw_profile, fit_profile
 from seaspike.clutter.schedule import Batch, spread_out
 from seaspike.clutter.ships import Lengths
-from seaspike.kernels.compiling import Floats
+from seaspike.kernels.compiling import Floats, Indices, lean_kernel
+from seaspike.kernels.vectors import WIDTH, load, smaller, store, zeros
 from seaspike.snapshot import Stateful
 
 
@@ -37,7 +39,6 @@ class Levels(Stateful):
 
     def learn(self, batch: Batch, longest: Lengths) -> Sample:
         """Fit the sector's profile again."""
-        own = slice(batch.sector, batch.sector + 1)
         sums, log_level = self.sums[batch.sector], self.log_level[batch.sector]
         add_tiles(batch.tiles, log_level, batch.kept, sums)
         profile, scatter = fit_profile(sums, self.edges, longest)
@@ -48,11 +49,23 @@ class Levels(Stateful):
         np.reciprocal(drawn, out=drawn)
 
         rows = spread_out(len(batch.tiles), batch.sampled)
-        tiles = batch.tiles[rows]
-        kinds = np.repeat(profile[KIND].astype(np.uint8)[None], len(tiles), 0)
-        power, only = np.empty((len(tiles), len(drawn)), np.float32), np.zeros(len(tiles), np.intp)
-        given = self.log_level[own], self.cell_scale[own], self.edges, longest
-        find_scales(tiles, only, *given, power, kinds, 0, len(tiles))
-        power *= batch.amplitude[rows]
-        np.minimum(power, np.float32(1e18), out=power)
-        return Sample(np.square(power, out=power), kinds, scatter)
+        tiles, amplitude = batch.tiles[rows], batch.amplitude[rows]
+        kinds, scales = np.empty(tiles.shape, np.uint8), np.empty_like(tiles)
+        kinds[:], only = profile[KIND], np.zeros(len(tiles), np.intp)
+        given = self.log_level[batch.sector : batch.sector + 1], self.edges, longest
+        find_scales(tiles, only, *given, scales, kinds, 0, len(tiles))
+        power = np.empty_like(amplitude)
+        _powers(amplitude, scales, drawn, self.edges, power)
+        return Sample(power, kinds, scatter)
+
+
+@lean_kernel
+def _powers(
+    amplitude: Floats, tile_scale: Floats, cell_scale: Floats, edges: Indices, out: Floats
+) -> None:
+    for row in range(len(out)):
+        spread(tile_scale[row], cell_scale, edges, out[row])
+        for at in range(0, len(cell_scale), WIDTH):
+            normalised = load(out[row], at, 0) * load(amplitude[row], at, 0)
+            normalised = smaller(zeros() + 1e18, normalised)
+            store(out[row], at, normalised * normalised)

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from seaspike.cfar.scan import Crossings, Normalised
+from seaspike.cfar.normalised import Normalised
+from seaspike.cfar.scan import Crossings
 from seaspike.clutter.grid import Zone
 from seaspike.clutter.land import Land
 from seaspike.clutter.sea import SeaState, Signal

@@ -13,6 +13,18 @@ from seaspike.clutter.profile import object_tiles
 from seaspike.clutter.robust import DB, huber_mean, median
 from seaspike.clutter.ships import HEIGHT, Lengths, stands_as_a_ship
 from seaspike.kernels.compiling import Floats, Indices, inner_kernel, kernel
+from seaspike.kernels.vectors import (
+    WIDTH,
+    count,
+    larger,
+    load,
+    only,
+    size_of,
+    smaller,
+    store,
+    total,
+    zeros,
+)
 
 LOUDER, QUIETER = 0.8, 0.3  # such a neighbour's misfit must be under this share of a dwell's own
 
@@ -22,7 +34,6 @@ def find_scales(
     tiles: Floats,
     sector: Indices,
     log_level: Floats,
-    cell_scale: Floats,
     edges: Indices,
     longest: Lengths,
     out: Floats,
@@ -30,23 +41,21 @@ def find_scales(
     first: int,
     stop: int,
 ) -> None:
-    """Fill in these rows' scales, from their surveyed tiles and their sectors' profiles.
+    """Fill in these rows' tiles' scales, from their surveyed levels and their sectors' profiles.
 
     A row takes the next sector where that fits it better, as it does past the edge of a silent
     arc; ``sector`` then says so. A row with no profile is NaN. ``kinds``, if it has any rows,
     gets each row's ships.
     """
-    work, shortest = np.empty((3, tiles.shape[1]), float32), object_tiles(edges)
-    above, tile_scale = work[0], work[1]
+    work, shortest = np.empty((2, tiles.shape[1]), float32), object_tiles(edges)
+    above, spare = work[0], work[1]
     for row in range(first, stop):
         if len(log_level) > 1:
             sector[row] = _best_sector(tiles[row], log_level, sector[row])
         gain, limit = _gain(tiles[row], log_level[sector[row]], above)
-        tile_scale[:] = np.exp2(-gain)
-        _follow_patches(above, gain, limit, shortest, longest, tile_scale, work[2])
+        _follow_patches(above, gain, limit, shortest, longest, out[row], spare)
         if len(kinds):
             _mark_ships(above, gain + float32(max(HEIGHT, 2.5 * limit)), longest[0], kinds[row])
-        _spread(tile_scale, cell_scale[sector[row]], edges, out[row])
 
 
 @inner_kernel
@@ -54,38 +63,40 @@ def _best_sector(tiles: Floats, log_level: Floats, own: int) -> int:
     best, least = own, _misfit(tiles, log_level[own])
     for side in range(-1, 2, 2):
         other = (own + side) % len(log_level)
-        louder = float32(0)
-        for tile in range(len(tiles)):
-            louder += log_level[other, tile] - log_level[own, tile]
-        misfit = _misfit(tiles, log_level[other]) / float32(LOUDER if louder > 0 else QUIETER)
-        if misfit < least:
-            best, least = other, misfit
+        misfit = _misfit(tiles, log_level[other])
+        if misfit < LOUDER * least:
+            louder = zeros()
+            for at in range(0, len(tiles), WIDTH):
+                louder = louder + load(log_level[other], at, 0) - load(log_level[own], at, 0)
+            misfit /= float32(LOUDER if total(louder) > 0 else QUIETER)
+            if misfit < least:
+                best, least = other, misfit
     return best
 
 
 @inner_kernel
 def _misfit(tiles: Floats, log_level: Floats) -> float32:
     """A profile that is too low costs more than one that is too high, as it brings alarms."""
-    total, most = float32(0), float32(30 * DB) ** 2
-    for tile in range(len(tiles)):
-        gap = tiles[tile] - log_level[tile]
-        cost = gap * gap * (float32(4) if gap > 0 else float32(1))
-        cost = cost if cost < most else most
-        total += cost if tiles[tile] == tiles[tile] else float32(0)
-    return total
+    costs = zeros()
+    for at in range(0, len(tiles), WIDTH):
+        level = load(tiles, at, np.nan)
+        gap = level - load(log_level, at, 0)
+        gap = larger(gap + gap, gap * -1)
+        costs = costs + only(smaller(gap * gap, (30 * DB) ** 2), level > -np.inf)
+    misfit: float32 = total(costs)
+    return misfit
 
 
 @inner_kernel
 def _gain(tiles: Floats, log_level: Floats, above: Floats) -> tuple[float32, float32]:
     """Fill in each tile's height over the profile; return their usual one, and twice its noise."""
-    for tile in range(len(tiles)):
-        above[tile] = tiles[tile] - log_level[tile]
-    jitter = pairs = float32(0)
-    for tile in range(len(tiles) - 1):
-        step = abs(above[tile + 1] - above[tile])
-        jitter += step if step == step else float32(0)
-        pairs += float32(1) if step == step else float32(0)
-    return huber_mean(above), float32(max(1.8 * jitter / pairs, 1.5 * DB))
+    steps, pairs = zeros(), 0
+    for at in range(0, len(tiles), WIDTH):
+        height = load(tiles, at, np.nan) - load(log_level, at, 0)
+        step = size_of(load(tiles, at + 1, np.nan) - load(log_level, at + 1, 0) - height)
+        store(above, at, height)
+        steps, pairs = steps + larger(step, 0), pairs + count(step >= 0)
+    return huber_mean(above), float32(max(1.8 * total(steps) / pairs, 1.5 * DB))
 
 
 @inner_kernel
@@ -98,8 +109,12 @@ def _follow_patches(
     out: Floats,
     work: Floats,
 ) -> None:
-    """Level each long run of tiles that departs from the gain, unless it is a ship."""
-    stop = 0
+    """Undo the gain, and level each long run of tiles that departs from it, unless it is a ship."""
+    stop, usual = 0, np.exp2(-gain)
+    for at in range(0, len(out), WIDTH):
+        store(out, at, usual)
+    if not _may_have_patches(above, gain, limit, min(shortest, 5)):
+        return
     for tile in range(0, len(above), shortest):  # every run that is long enough holds one of these
         if tile < stop or not abs(above[tile] - gain) > limit:
             continue
@@ -118,6 +133,19 @@ def _follow_patches(
 
 
 @inner_kernel
+def _may_have_patches(above: Floats, gain: float32, limit: float32, tiles: int) -> bool:
+    """Whether so many tiles in a row depart from the gain, either way."""
+    before = found = 0
+    for at in range(0, len(above), WIDTH):
+        departs = size_of(load(above, at, np.nan) - gain) > limit
+        runs = joined = departs << tiles | before
+        for shift in range(1, tiles):
+            runs &= joined >> shift
+        before, found = joined >> WIDTH, found | runs
+    return found != 0
+
+
+@inner_kernel
 def _mark_ships(above: Floats, height: float32, longest: int, out: NDArray[np.uint8]) -> None:
     first = 0
     for stop in range(len(above) + 1):
@@ -126,15 +154,3 @@ def _mark_ships(above: Floats, height: float32, longest: int, out: NDArray[np.ui
                 for tile in range(max(first - 1, 0), min(stop + 1, len(above))):
                     out[tile] = SHIP
             first = stop + 1
-
-
-@inner_kernel
-def _spread(tile_scale: Floats, cell_scale: Floats, edges: Indices, out: Floats) -> None:
-    start = 0
-    for tile in range(len(tile_scale)):
-        if tile + 1 == len(tile_scale) or tile_scale[tile + 1] != tile_scale[tile]:
-            stop = edges[tile + 1]
-            profile, scale = cell_scale[start:stop], out[start:stop]
-            for cell in range(len(scale)):
-                scale[cell] = profile[cell] * tile_scale[tile]
-            start = stop

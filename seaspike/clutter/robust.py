@@ -4,6 +4,7 @@ import numpy as np
 from numpy import float32
 
 from seaspike.kernels.compiling import Floats, inner_kernel
+from seaspike.kernels.vectors import WIDTH, filled, larger, load, size_of, total, zeros
 
 DB = 1 / (20 * np.log10(2))
 
@@ -48,14 +49,14 @@ def huber_mean(values: Floats) -> float32:
     """The mean within 1.5 dB of itself and a median beyond, skipping NaN; NaN if all are."""
     centre, reach = float32(0), float32(1e9)
     for _ in range(6):
-        total = weights = float32(0)
-        for j in range(len(values)):
-            gap = values[j] - centre
-            weight = float32(1) / (abs(gap) if abs(gap) > reach else reach)
-            total += weight * gap if gap == gap else float32(0)
-            weights += weight if gap == gap else float32(0)
-        centre += total / weights
-        if abs(total / weights) < 0.03 * DB and reach < 1:
+        moves, weights = zeros(), zeros()
+        for at in range(0, len(values), WIDTH):
+            gap = load(values, at, np.nan) - centre
+            weight = larger((zeros() + 1) / larger(zeros() + reach, size_of(gap)), 0)  # 0 for NaN
+            moves, weights = moves + weight * filled(gap, 0), weights + weight
+        move = total(moves) / total(weights)
+        centre += move
+        if abs(move) < 0.03 * DB and reach < 1:
             break
         reach = float32(1.5 * DB)
     return centre

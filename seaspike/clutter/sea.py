@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seaspike.cfar import scan
+from seaspike.cfar.normalised import FACTOR, SCALE, SLOPE, WEIGHT, Normalised
+from seaspike.cfar.scan import Crossings
 from seaspike.cfar.window import looks_further
 from seaspike.clutter import law, tail
 from seaspike.clutter.change import Change
@@ -17,8 +18,8 @@ from seaspike.clutter.percentiles import Percentiles
 from seaspike.clutter.schedule import Batch, Staring, Turning
 from seaspike.clutter.ships import longest_tiles
 from seaspike.clutter.tail_fit import first_lift
-from seaspike.kernels.compiling import Floats, Indices, Real, kernel
-from seaspike.kernels.threads import by_rows
+from seaspike.kernels.compiling import Floats, Indices, Real, lean_kernel
+from seaspike.kernels.vectors import load, store
 from seaspike.pulses.dwells import Dwells
 from seaspike.pulses.video import NEPERS_PER_DB
 from seaspike.settings import Settings
@@ -55,8 +56,7 @@ class SeaState(Stateful):
         self.least_spread = max(2 * one_count, LEAST_SPREAD)
 
         # What the levels and laws come to, in the form that each dwell uses.
-        self.cell_scale = self.levels.cell_scale.copy()
-        self.rules = np.ones((sectors, 3, cells), np.float32)
+        self.rules = np.full((sectors, 4, cells), np.nan, np.float32)
         self.tile_laws = np.ones((sectors, 4, len(self.grid.tile_cells)), np.float32)
         self.zones: list[list[Zone]] = [[] for _ in range(sectors)]
         self._take(settings)
@@ -87,25 +87,21 @@ class SeaState(Stateful):
             self.tail.update(dwells, slope, memory_s)
             self._draw(0, self.sectors)
 
-    def normalise(self, amplitude: Floats, tiles: Floats, sector: Indices) -> scan.Normalised:
-        scale = np.empty_like(amplitude)
-        given = tiles, sector, self.levels.log_level, self.cell_scale, self.grid.tile_edges
-        by_rows(find_scales, *amplitude.shape, *given, self.longest, scale, _NO_KINDS)
-        return scan.Normalised(amplitude, scale, self.rules, sector, self.ceiling)
+    def normalise(self, amplitude: Floats, tiles: Floats, sector: Indices) -> Normalised:
+        scales, edges = np.empty_like(tiles), self.grid.tile_edges
+        given = tiles, sector, self.levels.log_level, edges, self.longest, scales, _NO_KINDS
+        find_scales(*given, 0, len(tiles))
+        return Normalised(amplitude, scales, edges, self.rules, sector, self.ceiling)
 
-    def decide(
-        self, crossings: scan.Crossings, normalised: scan.Normalised, bearings: Real
-    ) -> scan.Crossings:
+    def decide(self, crossings: Crossings, normalised: Normalised, bearings: Real) -> Crossings:
         if self.tail.depth or self.is_pure_k:
             return self.tail.select(crossings, self.rules, normalised.rule, bearings)
         lift = first_lift(crossings, self.settings.pfa * normalised.amplitude.size)
         if lift == 1 or self.tile_laws[normalised.rule[-1], law.SLOPE].mean() < SPIKY_SLOPE:
             return crossings
-        self.rules[:, scan.FACTOR] *= lift  # until the next message draws them again
+        self.rules[:, FACTOR] *= lift  # until the next message draws them again
         places, powers = crossings.places, crossings.powers * [[1], [lift]]
-        return scan.Crossings(
-            *(both.compress(powers[0] > powers[1], 1) for both in (places, powers))
-        )
+        return Crossings(*(both.compress(powers[0] > powers[1], 1) for both in (places, powers)))
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"by_percentiles": isinstance(self.laws, Percentiles)}
@@ -145,10 +141,10 @@ class SeaState(Stateful):
 
     def _draw(self, first: int, stop: int) -> None:
         given = self.tile_laws, self.levels.cell_scale, self.grid.tile_edges
-        _draw(*given, self.tail.shift - self.tail.depth, first, stop, self.cell_scale, self.rules)
+        _draw(*given, self.tail.shift - self.tail.depth, first, stop, self.rules)
 
 
-@kernel
+@lean_kernel
 def _draw(
     tile_laws: Floats,
     profile_scale: Floats,
@@ -156,7 +152,6 @@ def _draw(
     shift: float,
     first: int,
     stop: int,
-    cell_scale: Floats,
     rules: Floats,
 ) -> None:
     """Give each cell of these sectors its scale and its rule, at the level that is counted from."""
@@ -164,8 +159,9 @@ def _draw(
         laws, rule = tile_laws[sector], rules[sector]
         for tile in range(len(edges) - 1):
             unit, slope = 1 / np.sqrt(laws[law.UNIT, tile]), laws[law.SLOPE, tile]
-            factor = np.exp(min(laws[law.LOG_FACTOR, tile] + shift * slope, 80))
-            for cell in range(edges[tile], edges[tile + 1]):
-                cell_scale[sector, cell] = profile_scale[sector, cell] * unit
-                rule[scan.FACTOR, cell], rule[scan.WEIGHT, cell] = factor, laws[law.WEIGHT, tile]
-                rule[tail.SLOPE, cell] = slope
+            factor = np.exp(np.float32(min(laws[law.LOG_FACTOR, tile] + shift * slope, 80)))
+            at = edges[tile]  # a tile is shorter than a vector, and the next is drawn over the rest
+            store(rule[SCALE], at, load(profile_scale[sector], at, 0) * unit)
+            store(rule[FACTOR], at, factor)
+            store(rule[WEIGHT], at, laws[law.WEIGHT, tile])
+            store(rule[SLOPE], at, slope)

@@ -10,18 +10,19 @@ from math import exp, log
 import numpy as np
 from numpy import float32
 
-from seaspike.cfar import scan
 from seaspike.cfar.calibration import calibration
+from seaspike.cfar.normalised import FACTOR, SLOPE, WEIGHT, Normalised
+from seaspike.cfar.scan import Crossings
 from seaspike.cfar.window import fit_window, looks_further
 from seaspike.clutter.grid import Zone
 from seaspike.clutter.sea import CEILING, Signal
-from seaspike.clutter.tail import SLOPE, Tail
+from seaspike.clutter.tail import Tail
 from seaspike.kernels.compiling import Floats, Real, inner_kernel, kernel
 from seaspike.pulses.dwells import Dwells
 from seaspike.settings import Settings
 from seaspike.snapshot import Stateful
 
-WEIGHT = 0.25  # of the reference window's level, where the threshold may lean on the wider sea
+WINDOW_WEIGHT = 0.25  # of its level, where the threshold may lean on the wider sea
 SAMPLED_CELLS = 64  # of each dwell, for its median
 WARM_DWELLS = 16
 # The spikier the bins, the more the stage underrates their rarest spikes. So until the tail has
@@ -41,6 +42,7 @@ class ScoreMap(Stateful):
         self.tail = Tail(settings.pfa, signal.cells, signal.turning)
         self.bearings: Real = np.empty(0)
         self.rules = np.ones((1, SLOPE + 1, signal.cells), np.float32)
+        self.edges = np.array([0, signal.cells])  # a dwell is one tile
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
@@ -48,15 +50,19 @@ class ScoreMap(Stateful):
         if settings.pfa != self.tail.pfa:
             self.tail = Tail(settings.pfa, cells, self.signal.turning)
         if looks_further(settings):
-            self.factor, weight, self.ceiling = -log(settings.pfa), WEIGHT, CEILING
+            self.factor, weight, self.ceiling = -log(settings.pfa), WINDOW_WEIGHT, CEILING
         else:
             in_noise = calibration(fit_window(settings, cells), settings.pfa)(1e6)
             self.factor, weight, self.ceiling = in_noise, 1.0, np.inf
-        self.rules[0, scan.WEIGHT] = weight
+        self.rules[0, WEIGHT] = weight
 
-    def normalise(self, dwells: Dwells, heading_deg: float, under_way: bool) -> scan.Normalised:
+    def normalise(self, dwells: Dwells, heading_deg: float, under_way: bool) -> Normalised:
         """Scale down any dwell whose median score is high: its sea has only just changed."""
-        amplitude, tail, scale = dwells.amplitude, self.tail, np.empty_like(dwells.amplitude)
+        amplitude, tail, scale = (
+            dwells.amplitude,
+            self.tail,
+            np.empty((len(dwells.amplitude), 1), float32),
+        )
         live = _scale_down(amplitude, scale)
         if self.signal.turning:
             self.bearings = dwells.bearings(heading_deg)
@@ -68,11 +74,11 @@ class ScoreMap(Stateful):
             if tail.is_due(dwells):
                 tail.update(dwells, 1.0, self.settings.memory_s)
             tail.looked_at(len(amplitude), 0 if self.warming_up else live)
-        self.rules[0, scan.FACTOR] = self.factor * exp(tail.shift - tail.depth)
+        self.rules[0, FACTOR] = self.factor * exp(tail.shift - tail.depth)
         rule = np.zeros(len(amplitude), np.intp)
-        return scan.Normalised(amplitude, scale, self.rules, rule, self.ceiling)
+        return Normalised(amplitude, scale, self.edges, self.rules, rule, self.ceiling)
 
-    def decide(self, crossings: scan.Crossings, normalised: scan.Normalised) -> scan.Crossings:
+    def decide(self, crossings: Crossings, normalised: Normalised) -> Crossings:
         return self.tail.select(crossings, normalised.rules, normalised.rule, self.bearings)
 
 
@@ -81,14 +87,14 @@ def _scale_down(root_scores: Floats, scale: Floats) -> int:
     """Write the scales that bring each dwell's median to 1 or less. Return the live cells."""
     live, step = 0, max(root_scores.shape[1] // SAMPLED_CELLS, 1)
     for dwell in range(len(root_scores)):
-        scores, scales, median = root_scores[dwell], scale[dwell], float32(1)
+        scores, median = root_scores[dwell], float32(1)
         sample = scores[::step]
         if _is_mostly_over(sample, median):
             for candidate in sample:
                 if candidate > median and _is_mostly_over(sample, candidate):
                     median = candidate
+        scale[dwell, 0] = float32(1) / median
         for cell in range(len(scores)):
-            scales[cell] = float32(1) / median
             live += scores[cell] >= 0
     return live
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from seaspike.clutter.spectrum import BANDS, Layout, Model
 from seaspike.kernels.compiling import Floats, inner_kernel
-from seaspike.kernels.tiles import TILE, larger, row
-from seaspike.kernels.vectors import load, lowest, only, store
+from seaspike.kernels.tiles import TILE, row
+from seaspike.kernels.vectors import larger, load, lowest, only, store
 
 OFTEN = 0.25  # a presence that clutter seldom reaches
 RAISED_FLANK, HUMP_DEPTH = 1.5, 4.0  # a hump's least excess there, and greatest fall from its top

@@ -13,15 +13,15 @@ from typing import Any
 
 import numpy as np
 
+from seaspike.cfar.normalised import SLOPE
 from seaspike.cfar.scan import Crossings
 from seaspike.clutter.law import rarity
 from seaspike.clutter.persistence import Places, place_of
 from seaspike.clutter.tail_fit import counted_threshold
-from seaspike.kernels.compiling import Floats, Indices, Real, kernel
+from seaspike.kernels.compiling import Floats, Indices, Real, lean_kernel
 from seaspike.pulses.dwells import Dwells
 from seaspike.snapshot import Stateful
 
-SLOPE = 2  # the row of a rule that holds it, after those of the CFAR test
 STEP, LOWEST, BIN_BITS = 0.02, -1.5, 8
 BINS = 2**BIN_BITS
 EDGES = LOWEST + STEP * np.arange(BINS)
@@ -167,7 +167,7 @@ class Tail(Stateful):
         return min(self.shift, 0) if found is None else min(max(found, LOWEST + 0.7), 2.5)
 
 
-@kernel
+@lean_kernel
 def _select(
     places: Indices,
     powers: Real,

@@ -17,11 +17,17 @@ Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use, cache on disk, and release the GIL while running."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled = numba.njit(**options)(function)
     cache_on_disk(compiled)
     return cast(Function, compiled)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that neither makes nor returns an array, and so need count no references."""
+    return kernel(function, _nrt=False)
 
 
 def inner_kernel(function: Function) -> Function:

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba.core import types
 
 from seaspike.kernels.compiling import Floats, kernel
-from seaspike.kernels.vectors import _NUMBERED, WIDTH, _Code, _Lanes, _operation
+from seaspike.kernels.lanes import NUMBERED, WIDTH, Code, Lanes, operation
 
 TILE = WIDTH
 CACHE_LINE = 64
@@ -27,53 +27,32 @@ def new_tile(rows: int) -> Floats:
     return room[start : start + rows * TILE].reshape(rows, TILE)
 
 
-def _address(code: _Code, array: Any, index: Any, kind: Any) -> Any:
+def _address(code: Code, array: Any, index: Any, kind: Any) -> Any:
     """Of item ``index``, if the array's memory is taken as items of this kind."""
     assert code.kinds[0].layout == "C"
     data = code.context.make_array(code.kinds[0])(code.context, code.builder, array).data
     return code.builder.gep(code.builder.bitcast(data, kind.as_pointer()), [index])
 
 
-@_operation(lambda tile, index: _Lanes(tile.dtype))
-def row(code: _Code, tile: Any, index: Any) -> Any:
+@operation(lambda tile, index: Lanes(tile.dtype))
+def row(code: Code, tile: Any, index: Any) -> Any:
     vector = ir.VectorType(ir.FloatType(), TILE)
     return code.builder.load(_address(code, tile, index, vector), align=4)
 
 
-@_operation(lambda tile, index, value: types.none)
-def set_row(code: _Code, tile: Any, index: Any, value: Any) -> Any:
+@operation(lambda tile, index, value: types.none)
+def set_row(code: Code, tile: Any, index: Any, value: Any) -> Any:
     """Write a vector, or one number all along the row."""
     vector = code.as_lanes(value)
     code.builder.store(vector, _address(code, tile, index, vector.type), align=4)
     return code.context.get_dummy_value()
 
 
-@_operation(lambda a, b: a)
-def evens(code: _Code, a: Any, b: Any) -> Any:
-    """The even lanes of two vectors laid end to end: the real parts of complex numbers."""
-    return code.builder.shuffle_vector(a, b, _NUMBERED.type(list(range(0, 2 * TILE, 2))))
-
-
-@_operation(lambda a, b: a)
-def odds(code: _Code, a: Any, b: Any) -> Any:
-    return code.builder.shuffle_vector(a, b, _NUMBERED.type(list(range(1, 2 * TILE, 2))))
-
-
-@_operation(lambda a, b: a)
-def larger(code: _Code, a: Any, b: Any) -> Any:
-    return code.builder.select(code.builder.fcmp_ordered(">", a, b), a, b)
-
-
-@_operation(lambda a, b: a)
-def smaller(code: _Code, a: Any, b: Any) -> Any:
-    return code.builder.select(code.builder.fcmp_ordered("<", a, b), a, b)
-
-
-@_operation(lambda lanes: lanes)
-def rough_log(code: _Code, lanes: Any) -> Any:
+@operation(lambda lanes: lanes)
+def rough_log(code: Code, lanes: Any) -> Any:
     """The log of positive normal floats, to 1e-4: the exponent, and a polynomial for the rest."""
     builder, floats = code.builder, lanes.type
-    bits = builder.bitcast(lanes, _NUMBERED.type)
+    bits = builder.bitcast(lanes, NUMBERED.type)
     exponent = builder.sub(builder.lshr(bits, bits.type(23)), bits.type(127))
     rest = builder.bitcast(builder.sub(bits, builder.shl(exponent, bits.type(23))), floats)
     fraction, series = builder.fsub(rest, floats(1.0)), floats(_LOG_SERIES[0])
@@ -83,8 +62,8 @@ def rough_log(code: _Code, lanes: Any) -> Any:
     return multiply_add(builder.sitofp(exponent, floats), floats(log(2)), series)
 
 
-@_operation(lambda array, byte: types.none)
-def prefetch(code: _Code, array: Any, byte: Any) -> Any:
+@operation(lambda array, byte: types.none)
+def prefetch(code: Code, array: Any, byte: Any) -> Any:
     """Start to bring a byte's cache line from memory. It may lie past the array's end."""
     read, to_second_level, data = (ir.IntType(32)(flag) for flag in (0, 2, 1))
     address = _address(code, array, byte, ir.IntType(8))

@@ -13,8 +13,8 @@ from numpy import float32
 from numpy.typing import NDArray
 
 from seaspike.kernels.compiling import Floats, Indices, inner_kernel
-from seaspike.kernels.tiles import CACHE_LINE, TILE, evens, odds, prefetch, rough_log, row, set_row
-from seaspike.kernels.vectors import load
+from seaspike.kernels.tiles import CACHE_LINE, TILE, prefetch, rough_log, row, set_row
+from seaspike.kernels.vectors import evens, load, odds
 
 Samples = NDArray[np.complex64]
 

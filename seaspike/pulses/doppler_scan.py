@@ -10,8 +10,8 @@ from seaspike.clutter.spectrum import BANDS, Layout, Model, Sums
 from seaspike.clutter.spectrum_sums import add_levels, add_products, add_residuals
 from seaspike.clutter.spectrum_targets import Targets, find_targets
 from seaspike.kernels.compiling import Floats, inner_kernel, kernel
-from seaspike.kernels.tiles import TILE, larger, new_tile, row, set_row, smaller
-from seaspike.kernels.vectors import count, only
+from seaspike.kernels.tiles import TILE, new_tile, row, set_row
+from seaspike.kernels.vectors import count, larger, only, smaller
 from seaspike.pulses.doppler_bank import Bank, Samples, log_spectra
 
 HEIGHT, CYCLES, LOG_POWER, SPREAD = range(4)  # what is reported of each cell's line

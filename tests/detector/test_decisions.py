@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 import seaspike
+from seaspike.cfar.normalised import SCALE
 from seaspike.detector import detect_recording
 from seaspike.results import concatenate
 from tests.detector.scenes import hit_mask, noise, with_targets
@@ -55,7 +56,9 @@ def test_thresholds_are_the_factor_times_the_level_of_the_normalised_frame(metho
     given = {"method": method, "reference_cells": 8, "shape": 0.7, "pfa": 1e-3}
     detector = seaspike.Detector(**given)
     centred = block.astype(complex) - detector.process(block).dc_offset
-    gain = detector._tested.normalised.scale.astype(float) ** 2
+    used = detector._tested.normalised
+    scale = np.repeat(used.tile_scale, np.diff(used.edges), 1) * used.rules[used.rule, SCALE]
+    gain = scale.astype(float) ** 2
     level = seaspike.background_level(centred * np.sqrt(gain), **given)
     factor = seaspike.threshold_factor(0.7, 1e-3, method, reference_cells=8)
     np.testing.assert_allclose(seaspike.thresholds(block, **given) * gain, factor * level, 1e-4)

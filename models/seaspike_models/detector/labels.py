@@ -77,9 +77,10 @@ def examples(scene: Scene, rng: Generator) -> Examples | None:
 
     wanted = (700 if scene.is_even else 4000) * len(inputs) + 1500
     rows = rng.permutation(count)[: -(-wanted // cells)]
-    scale, sector = np.empty((len(rows), cells), np.float32), np.zeros(len(rows), np.intp)
-    given = profile.log_level, profile.cell_scale, grid.tile_edges, longest
-    find_scales(tiles[rows], sector, *given, scale, np.empty((0, 0), np.uint8), 0, len(rows))
+    by_tile, sector = np.empty_like(tiles[rows]), np.zeros(len(rows), np.intp)
+    given = profile.log_level, grid.tile_edges, longest
+    find_scales(tiles[rows], sector, *given, by_tile, np.empty((0, 0), np.uint8), 0, len(rows))
+    scale = np.repeat(by_tile, grid.tile_cells, 1) * profile.cell_scale
     seen = frames[rows], scale, tiles[rows] - profile.log_level, factors.units[0]
     truth = scene.clutter[rows], scene.noise, scene.texture[NODES].copy(), scene.is_target[rows]
     counts, levels = _weigh(*seen, grid.tile_edges, grid.zone_edges, window, *truth)
