@@ -112,7 +112,8 @@ def best_ms(call: Callable[[], object]) -> float:
 
 def readers(folder: Path) -> None:
     """``read(path).iq`` against the format's own library, from the page cache, both in C order."""
-    print("| Format | Cells | seaspike, ms | Library call, ms | Ratio |\n" + "| --- " * 5 + "|")
+    print("| Format | Cells | seaspike, ms | Library call, ms | Speed-up |")
+    print("| --- " * 5 + "|")
     sizes = (binary_cases, 4), (binary_cases, 1024), (text_cases, 1), (text_cases, 64)
     for cases, frames in sizes:
         iq = seaspike.Sea().frames(frames, CELLS, seed=0)

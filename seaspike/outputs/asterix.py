@@ -1,10 +1,9 @@
 """Tracks as ASTERIX category 010 target reports, edition 1.1."""
 
-from collections.abc import Iterable
 from struct import pack
 
 from seaspike.errors import SettingError
-from seaspike.outputs.numbering import Numbering
+from seaspike.outputs.numbering import Numbering, Tracks
 from seaspike.tracking.track import Track
 
 _CATEGORY = 10
@@ -33,7 +32,7 @@ class Asterix:
         self._source = bytes([sac, sic])
         self._numbering = Numbering(_TRACK_NUMBERS, every_s)
 
-    def encode(self, tracks: Iterable[Track]) -> list[bytes]:
+    def encode(self, tracks: Tracks) -> list[bytes]:
         """A data block of one record for each report that is due."""
         return [
             _block({"010": self._source} | _items(number, track))

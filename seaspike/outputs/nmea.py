@@ -1,12 +1,12 @@
 """Tracks as NMEA 0183 sentences: TTM (from the radar, with motion) and TLL (on the chart)."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import reduce
 from itertools import accumulate
 from operator import xor
 
 from seaspike.errors import SettingError
-from seaspike.outputs.numbering import Numbering
+from seaspike.outputs.numbering import Numbering, Tracks
 from seaspike.tracking.track import Track
 
 SENTENCES = ("ttm", "tll")
@@ -24,12 +24,13 @@ class Nmea:
     """One radar's tracks for a chart plotter. It remembers their target numbers."""
 
     def __init__(self, sentences: Collection[str] = SENTENCES, every_s: float = EVERY_S) -> None:
+        sentences = [sentences] if isinstance(sentences, str) else sentences
         if not sentences or not set(sentences) <= set(SENTENCES):
             raise SettingError(f"sentences must be ttm, tll or both, not {sentences!r:.40}")
         self._sentences = sentences
         self._numbering = Numbering(100, every_s)
 
-    def encode(self, tracks: Iterable[Track]) -> list[bytes]:
+    def encode(self, tracks: Tracks) -> list[bytes]:
         """The sentences that are due. A track with no latitude has no TLL."""
         sentences = []
         for number, track in self._numbering.reports(tracks):

@@ -1,11 +1,15 @@
 """Target numbers. A track's id grows for ever, and a format's number field is short."""
 
 from collections import OrderedDict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 from itertools import count
+from typing import Any
 
 from seaspike.errors import SettingError
 from seaspike.tracking.track import Track
+
+Tracks = Iterable[Track | Mapping[str, Any]]  # from a detector, or in their JSON form
 
 SILENCE_S = 120  # a track that goes unreported for this long was lost, and we missed that report
 
@@ -27,9 +31,9 @@ class Numbering:
         self._unused_beyond = count(numbers)
         self._live: OrderedDict[int, tuple[int, Track]] = OrderedDict()  # as last reported
 
-    def reports(self, tracks: Iterable[Track]) -> Iterator[tuple[int, Track]]:
+    def reports(self, tracks: Tracks) -> Iterator[tuple[int, Track]]:
         """The (number, track) pairs to send: one a track in ``every_s``, and every loss."""
-        for track in tracks:
+        for track in map(_as_track, tracks):
             if track.id in self._live:
                 number, last = self._live[track.id]
                 if track.status != "lost" and abs(track.time - last.time) < self._every_s:
@@ -63,3 +67,12 @@ class Numbering:
     def _release(self, id: int) -> None:
         number, _ = self._live.pop(id)
         (self._freed if number < self._numbers else self._freed_beyond).append(number)
+
+
+def _as_track(given: Track | Mapping[str, Any]) -> Track:
+    if isinstance(given, Track):
+        return given
+    fields = {name: given[name] for name in Track._fields if name in given}
+    if isinstance(fields["time"], str):
+        fields["time"] = datetime.fromisoformat(fields["time"]).timestamp()
+    return Track(**fields)

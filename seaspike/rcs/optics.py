@@ -23,10 +23,10 @@ from seaspike.errors import LimitError, SettingError
 from seaspike.kernels.compiling import inner_kernel, kernel
 from seaspike.rcs.options import FREQUENCY_HZ
 from seaspike.rcs.plates import Plate
+from seaspike.results import LIGHT_MPS
 
 Floats = NDArray[np.float64]
 
-LIGHT_M_S = 299_792_458.0
 MAX_RANGE_M = 1e8
 MAX_REACH_WAVELENGTHS = 20_000
 CLEARANCE_WAVELENGTHS = 10  # keeps G within 0.04%
@@ -65,14 +65,14 @@ def plate_rcs_dbsm(
 
 def wavenumber(frequency_hz: float) -> float:
     """In radians a metre."""
-    return 2 * np.pi * frequency_hz / LIGHT_M_S
+    return 2 * np.pi * frequency_hz / LIGHT_MPS
 
 
 def check_geometry(plate: Plate, range_m: Floats, frequency_hz: float) -> None:
     """Refuse what the formula does not cover, or would take too long over."""
     if not 0 < frequency_hz < np.inf:
         raise SettingError(f"frequency_hz must be above zero, not {frequency_hz}")
-    wavelength = LIGHT_M_S / frequency_hz
+    wavelength = LIGHT_MPS / frequency_hz
     if plate.reach_m > MAX_REACH_WAVELENGTHS * wavelength:
         raise LimitError(
             f"the plate reaches {plate.reach_m / wavelength:.0f} wavelengths from its origin; "

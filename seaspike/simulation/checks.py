@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from math import inf, isfinite
+from numbers import Integral
 
 from seaspike.errors import SettingError
 
@@ -20,6 +21,10 @@ def require_positive(part: object, *names: str) -> None:
 
 def require_finite(part: object, *names: str) -> None:
     require(part, "a finite number", isfinite, *names)
+
+
+def require_count(part: object, *names: str) -> None:
+    require(part, "an integer, 1 or more", lambda n: isinstance(n, Integral) and n >= 1, *names)
 
 
 def require_choice(name: str, value: str, choices: Collection[str]) -> None:

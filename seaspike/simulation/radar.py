@@ -6,7 +6,13 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from seaspike.simulation.checks import require, require_choice, require_finite, require_positive
+from seaspike.simulation.checks import (
+    require,
+    require_choice,
+    require_count,
+    require_finite,
+    require_positive,
+)
 from seaspike.simulation.sea import Real
 
 Output = Literal["log", "thresholded", "power", "iq"]
@@ -39,7 +45,8 @@ class Radar:
     longitude: float = -5.0
 
     def __post_init__(self) -> None:
-        require_positive(self, "cells", "range_step_m", "spokes", "scan_s", "db_per_count")
+        require_count(self, "cells", "spokes")
+        require_positive(self, "range_step_m", "scan_s", "db_per_count")
         require_finite(self, "radar_constant_db", "noise_db", "longitude")
         require(self, "0 or more", lambda metres: metres >= 0, "range_start_m")
         require(self, "from 0.1 to 30", lambda width: 0.1 <= width <= 30, "beamwidth_deg")

@@ -12,7 +12,13 @@ from scipy import ndimage, sparse, special
 from scipy.constants import speed_of_light
 
 from seaspike.errors import SettingError
-from seaspike.simulation.checks import require, require_choice, require_positive
+from seaspike.simulation.checks import (
+    require,
+    require_choice,
+    require_count,
+    require_finite,
+    require_positive,
+)
 
 Texture = Literal["gamma", "lognormal", "inverse_gamma"]
 Real = NDArray[np.float64]
@@ -40,7 +46,8 @@ class Target:
     doppler_width_hz: float = 0.0
 
     def __post_init__(self) -> None:
-        require(self, "1 or more", lambda cells: cells >= 1, "length_cells")
+        require_finite(self, "cell", "scr_db", "cells_per_frame", "velocity_mps")
+        require_count(self, "length_cells")
         require(self, "0 or more", lambda width: width >= 0, "doppler_width_hz")
 
 
@@ -71,7 +78,8 @@ class Sea:
     carrier_hz: float = 9.4e9
 
     def __post_init__(self) -> None:
-        require_positive(self, "shape", "prf_hz", "carrier_hz")
+        require_positive(self, "shape", "oversampling", "prf_hz", "carrier_hz")
+        require_finite(self, "cnr_db", "doppler_hz", "doppler_swing_hz")
         require_choice("texture", self.texture, get_args(Texture))
         lengths = "fade_cells", "swell_cells", "texture_frames", "speckle_frames"
         require(self, "0 or more", lambda length: length >= 0, *lengths)
@@ -99,6 +107,8 @@ class Sea:
         seed: int | Generator | None = None,
     ) -> NDArray[np.complex64]:
         """Draw a (frames, cells) block."""
+        if min(frames, cells) < 0:
+            raise SettingError(f"frames and cells cannot be negative: {frames} and {cells}")
         rng, size = np.random.default_rng(seed), (frames, cells)
         clutter = self.clutter_power(cells)
         texture = self.draw_texture(rng, size)

@@ -27,7 +27,8 @@ class Land:
 
     def __post_init__(self) -> None:
         require_finite(self, "reflectivity_db", "spread_db", "shading_db_per_km")
-        if len(self.outline) < 3 or not np.isfinite(self._corners).all():
+        in_pairs = all(np.shape(corner) == (2,) for corner in self.outline)
+        if len(self.outline) < 3 or not in_pairs or not np.isfinite(self._corners).all():
             raise SettingError("an outline needs 3 or more finite (east_m, north_m) corners")
 
     @cached_property

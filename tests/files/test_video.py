@@ -130,6 +130,17 @@ def test_a_mask_file_silences_a_vessel(cube, result_of, refusal_of):
     assert "absent.json: No such file" in refusal_of(*cube, *SITE, "--mask=absent.json")
 
 
+def test_a_mask_is_placed_by_the_files_own_position_and_heading_without_tracks(sea, result_of):
+    north_east = [[-5, 50], [-4.9, 50], [-4.9, 50.1], [-5, 50.1], [-5, 50]]
+    Path("m.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [north_east]}))
+    iq, each = sea((16, 256), {(..., 200): 40}), np.ones(16)
+    flags = "--range-step-m=5", "--azimuth-deg=0", "--prf-hz=100", "--mask=m.geojson"
+    for heading, masked in ((45, True), (225, False)):
+        np.savez("ship.npz", iq=iq, lat=50 * each, lon=-5 * each, heading=heading * each)
+        cells = {found["cell"] for found in result_of("ship.npz", *flags)["detections"]}
+        assert (200 not in cells) == masked
+
+
 def test_saved_rcs_series_are_what_training_reads(sea, cli):
     np.save("pier.npy", sea((200, 256), {(..., 200): 40}))
     flags = "--track", "--range-step-m=5", "--prf-hz=10", "--radar-constant-db=150"

@@ -226,3 +226,9 @@ def test_a_fast_radar_is_thinned_for_a_plotter_but_a_loss_goes_at_once():
 def test_bad_options_are_refused(make):
     with pytest.raises(SettingError):
         make()
+
+
+@pytest.mark.parametrize("encoder", [Nmea, Asterix, lambda: Nmea("tll")])
+def test_a_track_from_the_service_is_encoded_as_the_detectors_own(encoder):
+    served = TRACK._asdict() | {"time": "2027-01-02T01:02:03.250000Z", "added_later": 1}
+    assert encoder().encode([served]) == encoder().encode([TRACK]) != []

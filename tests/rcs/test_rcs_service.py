@@ -39,6 +39,13 @@ def test_json_gets_the_librarys_answer(service):
         rcs_routes.RcsResult.model_validate(reply)
 
 
+def test_slips_in_a_request_are_named_and_a_byte_order_mark_is_none(service):
+    assert "Content-Type" in service.post("/classify", content=CSV).text
+    assert "twice" in service.post("/classify?model=ann&model=default", json={}).text
+    marked = f'{{"counts": {COUNTS}, "model": "default"}}'.encode("utf-8-sig")
+    assert service.post("/classify", content=marked).is_success
+
+
 def test_a_file_gets_its_histogram_back(service):
     query, kind = {"model": "default", "units": "dbsm"}, {"Content-Type": "text/csv; charset=utf-8"}
     reply = service.post("/classify", params=query, content=CSV, headers=kind).json()

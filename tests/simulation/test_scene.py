@@ -179,6 +179,8 @@ def test_the_harbours_vessels_stay_afloat_apart_and_in_view():
         (lambda: Route(speed_mps=np.nan), "speed_mps"),
         (lambda: Route(legs=[(0, 3)]), "leg"),
         (lambda: Land([(0, 0), (1, 1)]), "3 or more"),
+        (lambda: Land([0, 0, 1, 1]), "corners"),
+        (lambda: Radar(cells=100.5), "cells"),
         (lambda: Radar(beamwidth_deg=0), "beamwidth_deg"),
         (lambda: Scene(sea=Sea()), "cnr_db"),
         (lambda: Scene(own=Route(5, 5)), "own"),

@@ -69,6 +69,7 @@ def test_a_fluctuating_target_has_the_line_width_asked_for():
         {"doppler_width_hz": 2000},
         {"doppler_width_hz": 20, "speckle_frames": 3},
         {"prf_hz": float("nan")},
+        {"cnr_db": float("nan")},
         {"texture": "weibull"},
     ],
 )

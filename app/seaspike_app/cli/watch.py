@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
-from datetime import datetime
 from itertools import islice
 from typing import Any
 
@@ -49,7 +48,6 @@ _FORMATS_OF = {
 @click.option(
     "--sentences",
     type=click.Choice(["ttm", "tll"], case_sensitive=False),
-    callback=lambda _, __, one: one and [one],
     help="For nmea: send only this one. Use tll for a plotter that is not where the radar is.",
 )
 @click.option("--sac", type=int, help="For asterix: the system area code.  [default: 0]")
@@ -108,19 +106,14 @@ def _check(
 
 def _encoder(format: str, options: dict[str, Any]) -> Encode:
     from seaspike import outputs
-    from seaspike.tracking.track import Track
 
     if format == "geojson":
         return lambda result: [
             _json_line(outputs.feature(track, result["stream"])) for track in result["tracks"]
         ]
 
-    def as_track(record: Result) -> Track:
-        known = {name: record[name] for name in Track._fields if name in record}
-        return Track(**known)._replace(time=datetime.fromisoformat(record["time"]).timestamp())
-
     encoder = outputs.Nmea(**options) if format == "nmea" else outputs.Asterix(**options)
-    return lambda result: encoder.encode(map(as_track, result["tracks"]))
+    return lambda result: encoder.encode(result["tracks"])
 
 
 def _track_packets(results: Iterable[Result], encode: Encode) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """The RCS routes. Parsing and classifying both run in a thread, off the event loop."""
 
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,11 +20,13 @@ from seaspike.rcs.options import ClassifyOptions
 from seaspike.rcs.reading import read_measurements
 from seaspike.settings import explain
 from seaspike_app.rcs.uploads import read_upload
+from seaspike_app.web.parameters import split_query
 
 MAX_BODY_BYTES = 16 << 20
 MAX_TARGETS = 50_000
 TEXT_TYPES = ("text/csv", "text/plain", "text/tab-separated-values")
 FILE_TYPES = (*TEXT_TYPES, "application/octet-stream", "application/x-npy")
+_NOT_JSON = "; to send a file, make it the whole body, with Content-Type: application/octet-stream"
 
 # A simulated square plate at 40 m.
 EXAMPLE_DBSM = [12.6, 6.5, -1.6, -1.9, 10.9, 8.8, -11.4, 11.8, 10.9, 9.8, 10.8, 13.0]
@@ -77,9 +80,10 @@ class _Classifier:
 
     def answer_json(self, body: bytes, query: dict[str, Any]) -> bytes:
         try:
-            asked = RcsRequest.model_validate_json(body)
+            asked = RcsRequest.model_validate_json(body.removeprefix(BOM_UTF8))
         except ValidationError as error:
-            raise InputError(explain(error, RcsRequest)) from None
+            hint = _NOT_JSON if error.errors()[0]["type"] == "json_invalid" else ""
+            raise InputError(explain(error, RcsRequest) + hint) from None
         name = query.pop("model", asked.model)
         if asked.model not in (None, name):
             raise SettingError("the query and the body name different models")
@@ -131,7 +135,7 @@ def router(models_dir: Path | None) -> APIRouter:
             if len(body) > MAX_BODY_BYTES:
                 raise LimitError(f"the body is over the limit of {MAX_BODY_BYTES} bytes for RCS")
         kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-        query = dict(request.query_params)
+        query = split_query(request.scope["query_string"])
         if kind in FILE_TYPES:
             content = await classifier.answer_file(bytes(body), kind, query)
         else:

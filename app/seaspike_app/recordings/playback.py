@@ -27,11 +27,12 @@ class Playback:
         self.given = recording.settings | stated  # the keywords for a detector or a client
         self.first_deg = azimuth_deg
         stepped = "azimuth_step_deg" in stated
+        placed = stated.get("track") or stated.get("mask")
+        needed = {"azimuth_deg": not stepped, "time": stated.get("track")}
         self.per_frame = {
             name: values
             for name, values in recording.per_frame.items()
-            if (not stepped if name == "azimuth_deg" else stated.get("track"))
-            and name not in stated
+            if needed.get(name, placed) and name not in stated
         }
         self.settings = Settings.parse(self.given)
         if "time" in self.per_frame:
@@ -52,6 +53,11 @@ class Playback:
     @property
     def moves(self) -> bool:
         return bool(self.per_frame.keys() & {"latitude", "heading_deg"})
+
+    @property
+    def needs_short_messages(self) -> bool:
+        """Whether the frames must go through ``cut``: for tracks, or for a mask under way."""
+        return self.settings.track or self.moves
 
     @property
     def has_azimuths(self) -> bool:

@@ -50,7 +50,7 @@ class Replay:
     def _split(self, chunks: Blocks) -> Blocks:
         settings = self.playback.settings
         share = _ECHOES if settings.values == "thresholded" else settings.pfa
-        for chunk in self.playback.cut(chunks) if settings.track else chunks:
+        for chunk in self.playback.cut(chunks) if self.playback.needs_short_messages else chunks:
             most = _DETECTIONS / (share * chunk.shape[1])
             size = max(1, int(min(most, (self.rate or np.inf) * _PACED_MESSAGE_S)))
             yield from np.split(chunk, range(size, len(chunk), size))

@@ -178,7 +178,10 @@ def _profile(axes: Axes, closeup: Closeup) -> None:
         axes.set_ylim(bottom=np.nanpercentile(level, 2) - 1)
     axes.set_ylabel(label)
     axes.set_title(f"Frame {closeup.frame}", loc="left")
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=3, frameon=False, fontsize=9)
+    tight = {"columnspacing": 0.8, "handlelength": 1.0, "handletextpad": 0.4, "borderaxespad": 0}
+    axes.legend(
+        loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, fontsize=9, **tight
+    )
 
 
 def _histogram(axes: Axes, closeup: Closeup) -> None:

@@ -40,7 +40,7 @@ class Run:
     def results(self, chunks: Iterable[NDArray[Any]]) -> Iterator[tuple[int, Detections]]:
         """Detect in each piece of the recording in turn; yield its first frame and its result."""
         playback, detector, chunks = self.playback, self.detector, map(self._take, chunks)
-        if playback.settings.track:
+        if playback.needs_short_messages:
             pieces: Iterator[Detections] = (
                 detector.process(frames, **playback.message(self.frames, len(frames)))
                 for frames in playback.cut(chunks)
