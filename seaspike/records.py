@@ -7,7 +7,7 @@ them. A field that the settings do not allow is left out.
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import repeat
+from itertools import starmap
 from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
@@ -15,7 +15,7 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from seaspike.results import Detections, Plot, Zone
+from seaspike.results import Detections, Plot, Zone, as_column
 from seaspike.tracking.track import Track
 
 Time = Annotated[str | float, Meta(description="RFC 3339 text, or seconds where there is no date.")]
@@ -87,7 +87,7 @@ def result_record(found: Detections, clock_zero: float | None = None) -> Result:
         warming_up=found.warming_up,
         units="counts" if found.settings.in_counts else "db",
         shape=found.shape,
-        zones=[ZoneRecord(*zone) for zone in found.zones],
+        zones=list(starmap(ZoneRecord, found.zones)),
         warnings=list(found.warnings),
         detections=detection_records(found),
         plots=plot_records(found.plots, clock_zero),
@@ -98,23 +98,19 @@ def result_record(found: Detections, clock_zero: float | None = None) -> Result:
 def detection_records(found: Detections) -> list[Detection]:
     if not len(found):
         return []
-    levels = np.array([found.power, found.threshold], float)
-    if not found.settings.in_counts:
-        levels = 10 * np.log10(np.maximum(levels, 1e-300))
-    power, threshold = (np.rint(100 * levels) / 100).tolist()
-    optional = map(_column, (found.range_m, found.doppler_hz, found.velocity_mps))
     places = found.frame.tolist(), found.cell.tolist()
-    return list(map(Detection, *places, power, threshold, *optional))
+    optional = map(as_column, (found.range_m, found.doppler_hz, found.velocity_mps))
+    return list(map(Detection, *places, *found.reported_levels, *optional))
 
 
 def plot_records(plots: Iterable[Plot], clock_zero: float | None = None) -> list[Any]:
     """Times stay seconds without ``clock_zero``. Give 0 where they are POSIX seconds."""
-    return _dated([PlotRecord(*plot) for plot in plots], clock_zero)
+    return _dated(list(starmap(PlotRecord, plots)), clock_zero)
 
 
 def track_records(tracks: Iterable[Track], clock_zero: float | None = None) -> list[Any]:
     """Times stay seconds without ``clock_zero``. Give 0 where they are POSIX seconds."""
-    return _dated([TrackRecord(*track) for track in tracks], clock_zero)
+    return _dated(list(starmap(TrackRecord, tracks)), clock_zero)
 
 
 def as_data(records: Any) -> Any:
@@ -139,10 +135,6 @@ def _dated(records: list[Any], clock_zero: float | None) -> list[Any]:
             if record.time is not None:
                 record.time = format_time(clock_zero + record.time)
     return records
-
-
-def _column(values: NDArray[np.float64] | None) -> Iterable[float | None]:
-    return repeat(None) if values is None else values.tolist()
 
 
 def _plain(value: np.generic | NDArray[Any]) -> Any:

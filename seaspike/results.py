@@ -97,33 +97,35 @@ class Detections:
         return self.doppler_hz * (-LIGHT_MPS / 2 / self.settings.carrier_hz)
 
     @cached_property
+    def reported_levels(self) -> tuple[list[float], list[float]]:
+        """``power`` and ``threshold`` as results give them: in dB or counts, to two places."""
+        levels = np.array([self.power, self.threshold], float)
+        if self.settings.in_counts:
+            hundredths = 100 * levels
+        else:
+            hundredths = 1000 * np.log10(np.maximum(levels, 1e-300))
+        power, threshold = (np.rint(hundredths) / 100).tolist()
+        return power, threshold
+
+    @cached_property
     def plots(self) -> list[Plot]:
         """Detections that touch in range, across frames or diagonally, merged."""
         if self.whole_plots is not None:
             return self.whole_plots
         if not len(self):
             return []
-        from seaspike.plots import merge_across_north, merge_touching  # which loads numba
+        import seaspike.plots as merging  # which loads numba
 
-        dwell, after = np.divmod(self.frame, self.hop)
+        detections = self.frame, self.cell, self.power, self.hop
         if self._is_whole_scan():
-            found = merge_across_north(dwell, self.cell, self.power, self.frames // self.hop)
+            centroids, extents = merging.merge_across_north(*detections, self.frames)
         else:
-            found = merge_touching(dwell, self.cell, self.power)
-        centroids, extents = found
-        centroids[:, 0] = centroids[:, 0] * self.hop + after[0]
-        extents[:, :2] = extents[:, :2] * self.hop + after[0]
-        frame, cell, strongest = centroids[:, 0], centroids[:, 1], extents[:, 5]
-        peak = self.power[strongest]
-        if not self.settings.in_counts:
-            peak = 10 * np.log10(np.maximum(peak, 1e-300))
-        speeds = (None if v is None else v[strongest] for v in (self.doppler_hz, self.velocity_mps))
-        columns = frame, cell, *extents.T[:5], np.rint(100 * peak) / 100
-        labels = *self._places(frame - (self.pulses - 1) / 2, cell), *speeds
-        lists = (
-            repeat(None) if column is None else column.tolist() for column in (*columns, *labels)
-        )
-        return list(map(Plot, *lists))
+            centroids, extents = merging.merge_touching(*detections)
+        *spans, strongest = extents.tolist()
+        peak = map(self.reported_levels[0].__getitem__, strongest)
+        speeds = [v if v is None else v[strongest] for v in (self.doppler_hz, self.velocity_mps)]
+        labels = map(as_column, (*self._places(centroids), *speeds))
+        return list(map(Plot, *centroids.tolist(), *spans, peak, *labels))
 
     def _is_whole_scan(self) -> bool:
         """Whether the last frame lies next to the first."""
@@ -132,12 +134,15 @@ class Detections:
         turned = abs(wrapped(np.diff(self.azimuths_deg)).sum())
         return bool(abs(360 - turned) < 2.5 * turned / self.frames)
 
-    def _places(self, middle: Real, cell: Real) -> tuple[Real | None, Real | None, Real | None]:
-        """The range, time and azimuth of plots, whose dwells' middles are at these frames."""
+    def _places(self, centroids: Real) -> tuple[Real | None, Real | None, Real | None]:
+        """The range, time and azimuth of plots."""
         given = self.settings
         range_m = time = azimuth_deg = None
         if given.range_step_m is not None:
-            range_m = (given.range_start_m or 0.0) + given.range_step_m * cell
+            range_m = (given.range_start_m or 0.0) + given.range_step_m * centroids[1]
+        if given.prf_hz is None and self.azimuths_deg is None:
+            return range_m, time, azimuth_deg
+        middle = centroids[0] - (self.pulses - 1) / 2  # of a dwell, whose frame is its last
         if given.prf_hz is not None:
             time = (self.time or 0.0) + middle / given.prf_hz
         if self.azimuths_deg is not None:
@@ -154,6 +159,11 @@ class Detections:
 
         result: dict[str, Any] = records.as_data(records.result_record(self))
         return result
+
+
+def as_column(values: Real | None) -> Iterable[float | None]:
+    """A field's values, for making one record after another; None where it does not apply."""
+    return repeat(None) if values is None else values.tolist()
 
 
 def concatenate(pieces: Sequence[Detections]) -> Detections:

@@ -1,5 +1,6 @@
 """Interleaved samples, as radios write them, named by their SigMF datatype."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ FORMATS = {
 }
 
 
+@lru_cache(maxsize=64)
 def layout(format: str) -> Layout:
     """Look a datatype up, in any letter case. One of 8 bits may carry a byte order too."""
     name = format.lower().replace("8_le", "8").replace("8_be", "8")
