@@ -20,7 +20,7 @@ from seaspike.client.sender import Sender
 from seaspike.errors import InputError, SeaspikeError, SettingError
 
 DEFAULT_URL = "http://127.0.0.1:8000"
-WINDOW = 64
+WINDOW = 128  # what the service admits of one stream, which keeps its worker busy
 _ONE_OFF_S = 60
 _LONGEST_QUERY = 8000  # that proxies usually take
 

@@ -13,7 +13,7 @@ from seaspike.client.problems import ServiceError
 
 Item = TypeVar("Item")
 
-_LEAD = 256  # items that a consumer may fall behind before its producer waits
+_LEAD = 192  # items that a consumer may fall behind before its producer waits
 
 
 @dataclass

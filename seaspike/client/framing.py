@@ -5,7 +5,7 @@ of the CPU time to send a block, and puts many small messages in one write.
 """
 
 import asyncio
-import random
+import os
 import struct
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,7 +17,6 @@ from websockets.protocol import State
 
 WHOLE_TEXT, WHOLE_BINARY, MASKED = 0x81, 0x82, 0x80  # in a frame's first two bytes
 _LARGE = 1 << 17
-_keys = random.SystemRandom()
 
 Payload = bytes | memoryview
 
@@ -35,15 +34,18 @@ def masked(payload: Payload, key: bytes, out: memoryview | None = None) -> Paylo
     return out
 
 
-def _frame(kind: int, payload: Payload) -> tuple[bytes, Payload]:
-    key, length = _keys.randbytes(4), len(payload)
+def frame_head(kind: int, length: int, flags: int = 0) -> bytes:
+    """What comes before a payload and, with the flag MASKED, before its key."""
     if length < 126:
-        head = struct.pack("!BB", kind, MASKED | length)
-    elif length < 1 << 16:
-        head = struct.pack("!BBH", kind, MASKED | 126, length)
-    else:
-        head = struct.pack("!BBQ", kind, MASKED | 127, length)
-    return head + key, masked(payload, key)
+        return struct.pack("!BB", kind, flags | length)
+    if length < 1 << 16:
+        return struct.pack("!BBH", kind, flags | 126, length)
+    return struct.pack("!BBQ", kind, flags | 127, length)
+
+
+def _frame(kind: int, payload: Payload) -> tuple[bytes, Payload]:
+    key = os.urandom(4)
+    return frame_head(kind, len(payload), MASKED) + key, masked(payload, key)
 
 
 async def write(socket: ClientConnection, pairs: Iterable[tuple[bytes, Payload]]) -> None:

@@ -13,10 +13,11 @@ from seaspike.errors import InputError
 
 Samples = ArrayLike | bytes | bytearray | memoryview
 
-_FORMATS = {
+_SIGMF_NAMES = {
     **{"<c8": "cf32_le", "<c16": "cf64_le", "<f4": "rf32_le", "<f8": "rf64_le"},
     **{"|u1": "ru8", "|i1": "ri8", "<u2": "ru16_le", "<i2": "ri16_le"},
 }
+_FORMATS = {np.dtype(dtype): name for dtype, name in _SIGMF_NAMES.items()}
 _NO_POWER_DB = -1000
 
 
@@ -73,7 +74,7 @@ def _in_utc(time: datetime | float) -> datetime:
 
 
 def _encode(iq: Samples, values: str | None) -> tuple[bytes | memoryview, dict[str, Any]]:
-    if isinstance(iq, bytes | bytearray | memoryview):
+    if isinstance(iq, (bytes, bytearray, memoryview)):
         return bytes(iq), {}
     if isinstance(iq, np.ma.MaskedArray):  # masked cells go as blanked ones
         blank = np.float32(_NO_POWER_DB) if values == "db" else 0
@@ -86,8 +87,8 @@ def _encode(iq: Samples, values: str | None) -> tuple[bytes | memoryview, dict[s
         raise InputError(
             f"samples must be numbers, (cells,) or (frames, cells), not {block.dtype} {block.shape}"
         )
-    if block.dtype.str not in _FORMATS:
+    if block.dtype not in _FORMATS:
         block = block.astype("<c16" if block.dtype.kind == "c" else "<f8")
     cells = block.size if block.shape[-1] == 1 else block.shape[-1]  # a column is one frame
     samples = block.reshape(-1).view(np.uint8).data
-    return samples, {"format": _FORMATS[block.dtype.str], "cells": cells}
+    return samples, {"format": _FORMATS[block.dtype], "cells": cells}

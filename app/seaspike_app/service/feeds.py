@@ -73,7 +73,8 @@ class _Tail:
                 try:
                     self.observe(await reader.head(self.stream))
                     while entries := await reader.read(self.stream, self.head, READ_COUNT, True):
-                        self._extend(entries)
+                        for entry in entries:
+                            self._add(entry, may_skip=True)
                         while self._offered:
                             self._offered = False
                             await asyncio.sleep(OFFERS_LAPSE_S)
@@ -93,24 +94,21 @@ class _Tail:
 
         While such offers keep coming there is no need to read the store, which saves a trip.
         """
-        if entry.cursor.number <= self.head.number + 1:
-            self._extend([entry])
-            self._offered = entry.cursor == self.head
+        self._add(entry, may_skip=False)
+        self._offered = entry.cursor == self.head
 
-    def _extend(self, entries: list[Entry]) -> None:
-        head = self.head
-        if entries[-1].cursor <= head or entries[0].cursor.epoch != head.epoch:
+    def _add(self, entry: Entry, may_skip: bool) -> None:
+        """Take an entry that is new. If it is not the next, those before it are of no use."""
+        ahead = entry.cursor.number - self.head.number
+        if entry.cursor.epoch != self.head.epoch or ahead < 1 or (ahead > 1 and not may_skip):
             return
-        if (known := head.number + 1 - entries[0].cursor.number) < 0:
+        if ahead > 1:
             self._recent, self._size = deque(), 0
-        for entry in entries[max(known, 0) :]:
-            self._recent.append(entry)
-            self._size += len(entry.result)
-        while len(self._recent) > 1 and (
-            len(self._recent) > RECENT_RESULTS or self._size > RECENT_BYTES
-        ):
+        self._recent.append(entry)
+        self._size += len(entry.result)
+        while len(self._recent) > (1 if self._size > RECENT_BYTES else RECENT_RESULTS):
             self._size -= len(self._recent.popleft().result)
-        self._move(entries[-1].cursor)
+        self._move(entry.cursor)
 
     def _move(self, head: Cursor) -> None:
         self.head = head

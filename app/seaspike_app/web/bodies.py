@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.lib.format import MAGIC_PREFIX
 
 from seaspike.errors import InputError, LimitError, SettingError
 from seaspike.files import npy
@@ -32,7 +33,7 @@ _read_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 def read_raw(body: Bytes, asked: Asked) -> Samples:
-    if body[:6] == np.lib.format.MAGIC_PREFIX:  # its header would be read as samples
+    if body[:6] == MAGIC_PREFIX:  # its header would be read as samples
         raise InputError(f"this is an .npy file, not raw samples: POST it as {NPY}")
     if asked.format is None or asked.cells is None:
         raise SettingError(

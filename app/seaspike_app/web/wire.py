@@ -1,7 +1,8 @@
 """uvicorn's two protocols, extended. This is the one file that relies on their internals.
 
 HTTP gains limits and a repair that uvicorn offers no setting for. WebSockets read their samples
-straight into place, which saves a third of the CPU time to receive a block.
+straight into place, which saves a third of the CPU time to receive a block, and send many answers
+in one write, which saves a fifth of that for a single frame.
 """
 
 import asyncio
@@ -14,12 +15,14 @@ import numpy as np
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets.frames import CloseCode
+from websockets.protocol import State
 
-from seaspike.client.framing import MASKED, WHOLE_BINARY, WHOLE_TEXT, masked
+from seaspike.client.framing import MASKED, WHOLE_BINARY, WHOLE_TEXT, frame_head, masked
 
 MAX_HEAD = 1 << 16
+WRITE_BYTES = 1 << 16
 _LENGTH_FORMATS = {126: struct.Struct("!H"), 127: struct.Struct("!Q")}
-_scratch = memoryview(bytearray(1 << 18))  # every connection reads here, and leaves nothing behind
+_scratch = memoryview(bytearray(1 << 20))  # every connection reads here, and leaves nothing behind
 
 
 class Http(HttpToolsProtocol):
@@ -84,14 +87,37 @@ class Http(HttpToolsProtocol):
 
 
 class WebSocket(WebSocketsSansIOProtocol):
-    """Once it is accepted, a ``_FrameReader`` takes its bytes."""
+    """Once it is accepted, a ``_FrameReader`` takes its bytes.
+
+    Texts wait until the end of the loop's turn in the library's own list, which keeps them in
+    order with its pongs and its closing.
+    """
+
+    _unwritten = 0
 
     async def send(self, message: Any) -> None:
+        is_open = self.conn.state is State.OPEN and not self.disconnected
+        if is_open and (text := message.get("text")) and self.writable.is_set():
+            self._write_soon(text.encode())
+            return
         await super().send(message)
         if message["type"] == "websocket.accept" and not self.transport.is_closing():
             self.transport.pause_reading()
             self.transport.set_protocol(_FrameReader(self))
             self.transport.resume_reading()
+
+    def _write_soon(self, text: bytes) -> None:
+        if not self._unwritten:
+            self.loop.call_soon(self._write)
+        self.conn.writes += frame_head(WHOLE_TEXT, len(text)), text
+        self._unwritten += len(text)
+        if self._unwritten >= WRITE_BYTES:  # so that a peer that has stalled is noticed
+            self._write()
+
+    def _write(self) -> None:
+        self._unwritten = 0
+        if not self.transport.is_closing():
+            self.transport.write(b"".join(self.conn.data_to_send()))
 
 
 class _FrameReader(asyncio.BufferedProtocol):
