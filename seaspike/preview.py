@@ -27,7 +27,7 @@ VIDEO_ROWS, VIDEO_COLUMNS = 2048, 1024
 PIXELS_PER_S = 2**21
 LEAST_PIXELS = 2048  # what a message is charged, however small
 CELLS_PER_PIXEL = 4  # reading this many cells costs as much as sending a pixel
-UNWATCHED_CELLS = 2**20
+UNWATCHED_CELLS, UNWATCHED_S = 2**20, 5.0
 DB_PER_LEVEL = 0.5
 
 MAP_BINS, MAP_COLUMNS = 128, 512
@@ -40,8 +40,8 @@ Part = dict[str, Any]
 class Previewer:
     """Makes the ``video`` and ``preview`` parts of one stream's results.
 
-    A new stream has one second's pixels to spend on its first cells even if nobody watches, so
-    that a short recording can be seen on a page that is opened after it was sent.
+    A new stream has one second's pixels to spend on its first cells and seconds even if nobody
+    watches, so that a short recording can be seen on a page that is opened after it was sent.
     """
 
     def __init__(self, clock: Callable[[], float] = monotonic) -> None:
@@ -50,6 +50,7 @@ class Previewer:
         self._last_earned = self._next_profile = self._next_map = -np.inf
         self._heading_deg: float | None = None
         self._cells = 0
+        self._new_until = np.inf
 
     def parts(
         self,
@@ -62,10 +63,10 @@ class Previewer:
         """The parts that are due for the message that the detector has just processed."""
         if heading_deg is not None:
             self._heading_deg = heading_deg
-        is_new, self._cells = (
-            self._cells < UNWATCHED_CELLS,
-            self._cells + found.frames * found.cells,
-        )
+        if not self._cells:
+            self._new_until = self._clock() + UNWATCHED_S
+        is_new = self._cells < UNWATCHED_CELLS and self._clock() < self._new_until
+        self._cells += found.frames * found.cells
         picture = detector.picture if watched or (is_new and self._pixels > 0) else None
         if picture is None or not len(picture.frame):
             return {}

@@ -96,6 +96,15 @@ def test_the_doppler_map_has_a_tone_at_its_frequency_and_range():
     assert made["first_hz"] + row * made["step_hz"] == pytest.approx(200, abs=made["step_hz"] / 2)
 
 
+def test_a_slow_stream_that_nobody_watches_soon_has_no_video():
+    stream = Stream()
+    stream.send(Sea().frames(1, 1024, seed=1))
+    made = []
+    for stream.now in 1, 4.9, 5.1, 60:
+        made.append("video" in stream.parts(watched=False))
+    assert made == [True, True, False, False]
+
+
 def test_video_is_rationed_and_stops_after_a_streams_start_unless_it_is_watched():
     stream = Stream()
     stream.send(Sea().frames(64, 1024, seed=1))
