@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from seaspike import Detector
 from tests.servers import Redis, Serve, wait_for
 from tests.service import talk
 from tests.service.talk import feed, hold, order, post, problem, receive, sea, send, sender
@@ -71,8 +72,36 @@ def test_costly_json_is_refused(api, path):
     assert "lists" in problem(talk.request(api, path, wide, talk.JSON), 413, "too_large")
 
 
-def test_a_result_too_large_is_refused(api, stream):
-    assert "pfa" in problem(post(api, stream, sea(400, 4096), pfa=0.1), 413, "too_large")
+def test_a_refused_message_changes_nothing(api, stream):
+    """Neither one with too many detections, nor the settings of one with bad samples."""
+    settings = {"format": "cf32_le", "cells": 4096, "pfa": 0.1, "pulses": 3}
+    blocks = [sea(4, 4096, seed=seed) for seed in range(6)]
+    detector, results = Detector(pfa=0.1, pulses=3), []
+    with sender(api, stream, **settings) as socket:
+        for n, block in enumerate(blocks):
+            if n == 2:
+                send(socket, 3 * sea(1201, 4096))
+                error = receive(socket)["error"]
+                assert (error["code"], "pfa" in error["detail"]) == ("too_large", True)
+            if n == 4:
+                problem(post(api, stream, np.full(4096, np.nan), values="db"), 422, "bad_input")
+            send(socket, block, time=n)
+            results.append(talk.findings(receive(socket)))
+    assert results == [detector.process(b, time=n).to_dict() for n, b in enumerate(blocks)]
+
+
+def test_a_refusal_keeps_the_messages_just_before_it_in_their_batch(api, stream):
+    sparse, dense = np.eye(3, 256, dtype=np.uint8), np.ones((400, 256), np.uint8)
+    settings = {"values": "thresholded", "prf_hz": 10, "azimuth_step_deg": 0.25}
+    detector = Detector(**settings)
+    with sender(api, stream, format="ru8", **settings) as socket:
+        for n in range(12):
+            send(socket, dense if n == 8 else sparse, **({} if n else {"azimuth_deg": 0}))
+        answers = [receive(socket) for _ in range(12)]
+    assert answers.pop(8)["error"]["code"] == "too_large"
+    for n, answer in enumerate(answers):
+        expected = detector.process(sparse, azimuth_deg=None if n else 0)
+        assert answer["azimuth_deg"] == expected.azimuth_deg == 0.75 * n
 
 
 def test_a_shape_of_too_many_samples_is_refused(api):

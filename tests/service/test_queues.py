@@ -46,7 +46,7 @@ class Ends:
         assert inbox.take(1) == sent
         self.heads[stream] = Cursor(epoch, number + len(results))
         inbox.commit(sent, [Answer(b"done")], results, self.heads[stream], b"\1")
-        oldest = inbox.checkpoint(lambda: b"memory")
+        oldest = inbox.checkpoint(b"memory")
         assert await self.queue.receive() == [(3, [Answer(b"done")])]
         return oldest
 
@@ -109,7 +109,7 @@ async def test_an_owner_that_was_disowned_writes_nothing(ends):
     await ends.queue.disown("a")
     with pytest.raises(QueueError):  # noqa: PT012 (Redis's refusal comes with the next call)
         inbox.commit(sent, [Answer()], [(b"", b"late")], Cursor(epoch, number + 1), b"\1")
-        inbox.checkpoint(lambda: b"stale")
+        inbox.checkpoint(b"stale")
     assert [entry.result for entry in await ends.history("a")] == [b"first"]
     assert inbox.snapshot() != b"stale"
     assert inbox.open(reclaim=True) is None

@@ -37,7 +37,8 @@ class Detection:
         self._detector: Detector | None = None
         self._settings = b""  # the detector's, as they were sent
         self._clock_zero = 0.0  # the POSIX time at which the stream's clock would have read 0
-        self.messages = 0  # that have passed through the detector since this was made
+        self._affordable: tuple[int, ...] = ()  # a message's shape, with those settings
+        self.changes = 0  # to the detector, by messages and by their settings
         if snapshot:
             (self._clock_zero,) = _CLOCK_ZERO.unpack_from(snapshot)
             self._detector = Detector.from_bytes(snapshot[_CLOCK_ZERO.size :])
@@ -48,6 +49,7 @@ class Detection:
         return _CLOCK_ZERO.pack(self._clock_zero) + self._detector.to_bytes()
 
     def answer(self, job: Job, samples: Bytes, settings: bytes) -> Answer:
+        """A message may be refused after it has changed the detector: ``changes`` shows that."""
         if job.task == "process":
             return self._report(job, self.process(job, samples, settings))
         if job.task == "tracks":
@@ -60,7 +62,9 @@ class Detection:
     def process(self, job: Job, samples: Bytes, settings: bytes) -> Detections:
         block, stamp = as_array(samples, job.layout), job.stamp
         detector = self._detector_with(settings)
-        _check_cost(detector, block)
+        if block.shape != self._affordable:
+            _check_cost(detector, block)
+            self._affordable = block.shape
         found = detector.process(
             block,
             time=stamp.time,
@@ -69,7 +73,7 @@ class Detection:
             longitude=stamp.longitude,
             heading_deg=stamp.heading_deg,
         )
-        self.messages += 1
+        self.changes += 1
         if stamp.time is not None or not detector.settings.track:
             self._clock_zero, found.time = 0.0, job.captured
         elif (picture := detector.picture) and len(picture.frame):
@@ -82,9 +86,13 @@ class Detection:
     def _detector_with(self, settings: bytes) -> Detector:
         if self._detector is None:
             self._detector = Detector(**_parse(settings, self._models))
-        elif settings != self._settings:
-            self._detector.settings = Settings.parse(_parse(settings, self._models))
-        self._settings = settings
+            self.changes += 1
+        elif settings == self._settings:
+            return self._detector
+        elif (new := Settings.parse(_parse(settings, self._models))) != self._detector.settings:
+            self._detector.settings = new
+            self.changes += 1
+        self._settings, self._affordable = settings, ()
         return self._detector
 
     def _report(self, job: Job, found: Detections) -> Answer:
@@ -128,26 +136,23 @@ def _shape(block: NDArray[Any], given: dict[str, Any]) -> Answer:
 
 
 def _plain(**members: Any) -> Answer:
-    return Answer(parts.cut(records.as_json(members), {}))
+    return Answer(parts.cut({}, members, (None,) * len(parts.PARTS)))
 
 
 def _result(
     job: Job, found: Detections, clock_zero: float, names: dict[str, Any], shown: dict[str, Any]
 ) -> Answer:
-    if len(found) > MAX_DETECTIONS:
+    if (count := len(found)) > MAX_DETECTIONS:
         raise LimitError(
-            f"{len(found):,} detections are more than the {MAX_DETECTIONS:,} that one result "
+            f"{count:,} detections are more than the {MAX_DETECTIONS:,} that one result "
             "may hold; send fewer frames at a time, or lower pfa"
         )
     record = records.result_record(found, clock_zero)
-    record.time = records.format_time(job.captured)
-    optional = {"detections": record.detections, "plots": record.plots, "tracks": record.tracks}
+    record.time = record.time or records.format_time(job.captured)
+    optional = record.detections, record.plots, record.tracks, *map(shown.get, ("preview", "video"))
     record.detections = record.plots = record.tracks = None
-    always = records.as_json(record)
-    if names:
-        always = b"%b,%b" % (records.as_json(names)[:-1], always[1:])
-    made = {name: records.as_json(v) for name, v in (optional | shown).items() if v is not None}
-    return Answer(parts.cut(always, made), found.frames, found.cells, len(found), record.shape)
+    result = parts.cut(names, record, optional)
+    return Answer(result, found.frames, found.cells, count, record.shape)
 
 
 def _check_cost(detector: Detector, block: NDArray[Any]) -> None:

@@ -1,6 +1,7 @@
 """What API processes and workers say to each other: batches of jobs, and their answers."""
 
 import struct
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -85,6 +86,9 @@ class Retention(NamedTuple):
     idle_s: int
 
 
+Processed = tuple[Job, Bytes, bytes]  # a message, its samples and its settings
+
+
 class Batch(NamedTuple):
     """Consecutive jobs of one stream, with the same settings.
 
@@ -96,6 +100,11 @@ class Batch(NamedTuple):
     settings: bytes  # as JSON
     jobs: list[Job]
     samples: list[Bytes]  # one for each job
+
+    def only(self, chosen: Iterable[int]) -> list[Processed]:
+        """The messages that have a 1 in ``chosen``."""
+        rows = zip(self.jobs, self.samples, chosen, strict=False)
+        return [(job, samples, self.settings) for job, samples, is_chosen in rows if is_chosen]
 
 
 Reply = tuple[int, list[Answer]]  # a batch's ticket and its answers

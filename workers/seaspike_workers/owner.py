@@ -1,21 +1,23 @@
 """A stream's owner: the thread that answers its messages, in order, and keeps its memory safe.
 
 The queue keeps each message until a snapshot covers it. A new owner restores that snapshot and
-repeats the messages since, so it goes on exactly where the last one stopped.
+repeats the messages since, so it goes on exactly where the last one stopped. The same steps undo a
+message that changed the detector before it was refused.
 """
 
 import logging
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from threading import Event, Lock
 
 from seaspike.errors import SeaspikeError
 from seaspike_workers.detection import Detection
 from seaspike_workers.errors import QueueError, ServiceError, expired
-from seaspike_workers.jobs import Answer, Batch, Bytes, Cursor, Job
+from seaspike_workers.jobs import Answer, Batch, Bytes, Cursor, Job, Processed
 from seaspike_workers.queues.interface import Inbox, Keyed
 from seaspike_workers.resends import Resends, fingerprint
 from seaspike_workers.turns import Turns
@@ -40,7 +42,7 @@ class Owner:
         self._suspects = 0
         self._idle_s: float | None = None  # known from the first message
         self._last_message = self.last_job = self._saved_at = time.monotonic()
-        self._saved_messages: int | None = 0  # None while the queue cannot restore our memory
+        self._saved_changes: int | None = 0  # None while the queue cannot restore our memory
         self._unsaved_bytes = self._snapshot_bytes = 0
         self._busy_s, self._busy_since = 0.0, math.inf
         self.working = Lock()  # held from taking a batch until it is committed
@@ -68,11 +70,12 @@ class Owner:
         state = self._inbox.open(reclaim=self._idle_in_s() > 0)
         if state is None:
             return False
-        if state.reclaimed or self._saved_messages is None:
-            self._saved_messages = None
+        if state.reclaimed or self._saved_changes is None:
+            self._saved_changes = None
             self._checkpoint()
         else:
             self._restore()
+            self._resends = Resends()
         self._head = state.head
         self._resends.follow_feed(state.head, state.keys)
         if state.owner_was_lost:
@@ -80,17 +83,18 @@ class Owner:
             self._suspects = SUSPECTS
         return True
 
-    def _restore(self) -> None:
-        stream, self._resends, self._saved_messages = self._inbox.stream, Resends(), 0
-        snapshot = self._inbox.snapshot()
+    def _restore(self, uncommitted: Iterable[Processed] = ()) -> None:
+        """Rebuild the detector from the queue's snapshot and the messages since."""
+        stream, snapshot = self._inbox.stream, self._inbox.snapshot()
         try:
-            self._detection = Detection(stream, self._models, snapshot)
+            detection = Detection(stream, self._models, snapshot)
         except Exception:  # or a snapshot that cannot be read would stop each worker in turn
             log.exception("a stream starts afresh", extra={"stream": stream})
-            self._detection = Detection(stream, self._models)
-        for job, samples, settings in self._inbox.since_snapshot():
+            detection = Detection(stream, self._models)
+        for job, samples, settings in chain(self._inbox.since_snapshot(), uncommitted):
             with suppress(Exception):  # as when this worker lacks the stream's RCS model
-                self._detection.process(job, samples, settings)
+                detection.process(job, samples, settings)
+        self._detection, self._saved_changes = detection, 0
 
     def _serve(self) -> None:
         while True:
@@ -121,30 +125,30 @@ class Owner:
         return heavy or time.monotonic() - self._saved_at >= SNAPSHOT_S
 
     def _checkpoint(self) -> None:
-        self._resends.forget_before(self._inbox.checkpoint(self._snapshot))
-        self._saved_messages, self._saved_at = self._detection.messages, time.monotonic()
+        changes = self._detection.changes
+        snapshot = None if changes == self._saved_changes else self._detection.snapshot()
+        self._resends.forget_before(self._inbox.checkpoint(snapshot))
+        self._saved_changes, self._saved_at = changes, time.monotonic()
         self._unsaved_bytes = 0
-
-    def _snapshot(self) -> bytes | None:
-        if self._detection.messages == self._saved_messages:
-            return None
-        snapshot = self._detection.snapshot()
-        self._snapshot_bytes = len(snapshot or b"")
-        return snapshot
+        if snapshot:
+            self._snapshot_bytes = len(snapshot)
 
     def _work(self, batch: Batch) -> None:
         """Answer a batch, and commit: its results go on the feed, and then to their sender."""
         self._busy_since = time.monotonic()
         answers: list[Answer] = []
         published: list[Keyed] = []
-        processed = bytearray()
+        processed = bytearray()  # a 1 for each job that has passed through the detector
         for job, samples in zip(batch.jobs, batch.samples, strict=True):
-            before = self._detection.messages
+            before = self._detection.changes
             if job.task == "process":
                 answers.append(self._publish(job, samples, batch.settings, published))
             else:
                 answers.append(self._answer(job, samples, batch.settings))
-            processed.append(self._detection.messages > before)
+            changed = self._detection.changes > before
+            if changed and answers[-1].error:
+                self._restore(batch.only(processed))
+            processed.append(changed and not answers[-1].error)
             self._unsaved_bytes += len(samples)
         self.last_job = time.monotonic()
         self._busy_s, self._busy_since = self.busy_s, math.inf

@@ -1,19 +1,27 @@
 """A result as it is stored: JSON in lines, so that parts can be left out without parsing it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from typing import Any
 
+from seaspike.records import as_json
 from seaspike_workers.jobs import Cursor
 
 PARTS = "detections", "plots", "tracks", "preview", "video"
 USUAL_PARTS = 0, 1, 2
 DISPLAY_PARTS = frozenset((3, 4))
-_LABELS = [(name, b',"%b":' % name.encode()) for name in PARTS]
+_LABELS = [b'\n,"%b":' % name.encode() for name in PARTS]
 
 
-def cut(always: bytes, parts: Mapping[str, bytes]) -> bytes:
-    """A line of the members of the object ``always``, then a line for each of PARTS."""
-    lines = [label + parts[name] if name in parts else b"" for name, label in _LABELS]
-    return b"\n".join([always[1:-1], *lines])
+def cut(names: dict[str, Any], always: Any, parts: Iterable[Any]) -> bytes:
+    """A line of the members of ``names`` and ``always``, then a line for each of PARTS.
+
+    The line of a part that is None is empty.
+    """
+    pieces = [as_json(names)[1:-1], b","] if names else []
+    pieces.append(as_json(always)[1:-1])
+    for label, part in zip(_LABELS, parts, strict=True):
+        pieces += (b"\n",) if part is None else (label, as_json(part))
+    return b"".join(pieces)
 
 
 def render(

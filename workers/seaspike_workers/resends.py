@@ -4,7 +4,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 
 from msgspec.structs import replace
-from xxhash import xxh3_128
+from xxhash import xxh3_128_digest
 
 from seaspike_workers.jobs import Answer, Bytes, Cursor, Job, encode
 
@@ -19,9 +19,7 @@ def fingerprint(job: Job, samples: Bytes, *context: str | bytes) -> bytes:
     """Equal for messages with the same samples and context, such as their id and settings."""
     format, cells, shape, fortran_order = job.layout
     layout = _AS_RAW.get(format, format), cells or (shape[-1:] and shape[-1]), fortran_order
-    digest = xxh3_128(encode((layout, context)))
-    digest.update(samples)
-    return digest.digest()
+    return xxh3_128_digest(encode((layout, context, xxh3_128_digest(samples))))
 
 
 class Resends:

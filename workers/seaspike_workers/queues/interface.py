@@ -2,11 +2,11 @@
 
 import secrets
 import socket
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from seaspike_workers.errors import QueueError
-from seaspike_workers.jobs import Answer, Batch, Bytes, Cursor, Job, Reply
+from seaspike_workers.jobs import Answer, Batch, Cursor, Processed, Reply
 
 UNUSED_FEED_S = 60  # how long an empty feed outlives its last reader
 WAIT_S = 1  # the longest that a read waits for something to arrive
@@ -84,8 +84,8 @@ class Inbox(Protocol):
 
     def snapshot(self) -> bytes | None: ...
 
-    def since_snapshot(self) -> Iterator[tuple[Job, Bytes, bytes]]:
-        """The messages processed since the snapshot, with their samples and settings."""
+    def since_snapshot(self) -> Iterator[Processed]:
+        """The messages that were processed and committed since the snapshot."""
 
     def take(self, wait_s: float) -> Batch | None:
         """The next unanswered batch."""
@@ -103,7 +103,7 @@ class Inbox(Protocol):
         ``processed`` has a 1 for each job that passed through the detector, and else a 0.
         """
 
-    def checkpoint(self, snapshot: Callable[[], bytes | None]) -> int:
+    def checkpoint(self, snapshot: bytes | None) -> int:
         """Drop the answered batches, which a new snapshot covers, or with None the last one.
 
         Returns the number of the oldest result on the feed.

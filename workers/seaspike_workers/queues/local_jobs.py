@@ -1,6 +1,6 @@
 """The in-process queue, for workers that are threads of the API process.
 
-Such a worker cannot be lost without the queue, so this one keeps no snapshots and counts no losses.
+Such a worker cannot be lost without the queue, so this one counts no losses.
 """
 
 import asyncio
@@ -10,7 +10,7 @@ from queue import Empty, SimpleQueue
 from threading import Lock
 
 from seaspike_workers.errors import QueueError
-from seaspike_workers.jobs import Answer, Batch, Bytes, Cursor, Job, Reply
+from seaspike_workers.jobs import Answer, Batch, Cursor, Processed, Reply
 from seaspike_workers.queues.interface import RENEW_S, Inbox, Keyed, Status, StreamState
 from seaspike_workers.queues.local_feeds import LocalFeeds
 
@@ -94,6 +94,8 @@ class LocalInbox:
         reply: Callable[[Reply], None],
     ) -> None:
         self._queue, self.stream, self._batches, self._reply = queue, stream, batches, reply
+        self._snapshot: bytes | None = None
+        self._since_snapshot: list[Processed] = []
 
     @property
     def _owned(self) -> bool:
@@ -103,10 +105,10 @@ class LocalInbox:
         return StreamState(*self._queue.feeds.keys(self.stream)) if self._owned else None
 
     def snapshot(self) -> bytes | None:
-        return None
+        return self._snapshot
 
-    def since_snapshot(self) -> Iterator[tuple[Job, Bytes, bytes]]:
-        return iter(())
+    def since_snapshot(self) -> Iterator[Processed]:
+        return iter(self._since_snapshot)
 
     def take(self, wait_s: float) -> Batch | None:
         try:
@@ -126,9 +128,11 @@ class LocalInbox:
             raise QueueError("the stream has another owner")
         if published:
             self._queue.feeds.append(self.stream, published, head, batch.keep)
+        self._since_snapshot += batch.only(processed)
         self._reply((batch.ticket, answers))
 
-    def checkpoint(self, snapshot: Callable[[], bytes | None]) -> int:
+    def checkpoint(self, snapshot: bytes | None) -> int:
+        self._snapshot, self._since_snapshot = snapshot or self._snapshot, []
         return self._queue.feeds.oldest(self.stream)
 
     def result_at(self, cursor: Cursor) -> bytes | None:

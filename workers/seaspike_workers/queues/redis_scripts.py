@@ -127,7 +127,12 @@ local function trim(stream, added, most_results, most_bytes, least_results)
     local counted = tonumber(call('ZSCORE', P .. 'sizes', stream) or 0)
     local had = call('LLEN', ledger)
     local kept, size = had, counted + added
-    while kept > least_results and (kept > most_results or size > most_bytes) do
+    if kept > most_results then
+        for _, entry in ipairs(call('LPOP', ledger, kept - most_results)) do
+            kept, size = kept - 1, size - struct.unpack('<I4', entry)
+        end
+    end
+    while kept > least_results and size > most_bytes do
         kept, size = kept - 1, size - struct.unpack('<I4', call('LPOP', ledger))
     end
     if kept < had then call('XTRIM', P .. 'results:' .. stream, 'MAXLEN', kept) end
@@ -217,9 +222,11 @@ if holder ~= owner then return false end
     _OPEN_FEED,
     """
 local ledger = call('LRANGE', P .. 'ledger:' .. stream, 0, -1)
-return {head, ledger, reclaimed, lost == '1', answered or '0-0', call('HGETALL', skipped)}
+return {head, ledger, reclaimed, lost == '1', answered or '0-0'}
 """,
 )
+
+ANSWERED = Script(_STREAM, _FENCE, "return {answered or '0-0', call('HGETALL', skipped)}")
 
 # After the named arguments come each result's fingerprint and text.
 COMMIT = Script(
@@ -237,11 +244,13 @@ if #ARGV > 6 then
         return redis.error_reply('DISOWNED of this feed')
     end
     if call('EXISTS', results, ledger) < 2 then trim(stream, 0, 0, 0, 0) end
+    local entries = {{}}
     for i = 13, #ARGV, 2 do
         number, added = number + 1, added + #ARGV[i + 1]
         call('XADD', results, string.format('%s-%d', epoch, number), 'r', ARGV[i + 1])
-        call('RPUSH', ledger, struct.pack('<I4', #ARGV[i + 1]) .. ARGV[i])
+        entries[#entries + 1] = struct.pack('<I4', #ARGV[i + 1]) .. ARGV[i]
     end
+    call('RPUSH', ledger, unpack(entries))
     call('HSET', feed, 'last', last)
     call('EXPIRE', feed, idle_s + {UNUSED_FEED_S})
     call('EXPIRE', results, idle_s)

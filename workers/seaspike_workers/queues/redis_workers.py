@@ -1,12 +1,12 @@
 """A worker's end of the queue on Redis: its lease, and the inbox of each stream that it owns."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, compress
+from itertools import chain, repeat
 
 from seaspike_workers.errors import QueueError, QueueFullError
-from seaspike_workers.jobs import Answer, Batch, Bytes, Cursor, Job, encode, unpack
+from seaspike_workers.jobs import Answer, Batch, Cursor, Processed, encode, unpack
 from seaspike_workers.queues import redis_scripts as scripts
 from seaspike_workers.queues.interface import RENEW_S, Inbox, Keyed, StreamState
 from seaspike_workers.queues.redis_link import BlockingLink
@@ -43,9 +43,8 @@ class RedisInbox:
         self.stream, self._link = stream, BlockingLink(url, timeout_s=5)
         self._who = stream, owner
         self._key = f"{PREFIX}inbox:{stream}"
-        self._taken = self._answered = b"0-0"  # entry ids
+        self._taken = b"0-0"  # the entry id of the last batch
         self._reply_to = b""
-        self._skipped: dict[bytes, bytes] = {}
         self._settings = b"", b""  # the last long ones, after their key
         self._idle_s = SPARE_S
 
@@ -53,8 +52,7 @@ class RedisInbox:
         found = self._link.call(scripts.OPEN(*self._who, int(reclaim)))
         if not found:
             return None
-        head, ledger, reclaimed, lost, self._answered, skipped = found
-        self._taken, self._skipped = self._answered, dict(zip(*[iter(skipped)] * 2, strict=True))
+        head, ledger, reclaimed, lost, self._taken = found
         keys = [entry[_SIZE_BYTES:] for entry in ledger]
         return StreamState(Cursor.parse(head), keys, bool(reclaimed), bool(lost))
 
@@ -62,16 +60,12 @@ class RedisInbox:
         saved: bytes | None = self._link.call(("GET", f"{PREFIX}snapshot:{self.stream}"))
         return saved
 
-    def since_snapshot(self) -> Iterator[tuple[Job, Bytes, bytes]]:
-        start = b"-"
-        while found := self._link.call(("XRANGE", self._key, start, self._answered, "COUNT", 8)):
-            for entry, fields in found:
-                batch = self._unpack(fields)
-                processed = self._skipped.get(entry, b"\1" * len(batch.jobs))
-                for job, samples in compress(
-                    zip(batch.jobs, batch.samples, strict=True), processed
-                ):
-                    yield job, samples, batch.settings
+    def since_snapshot(self) -> Iterator[Processed]:
+        answered, pairs = self._link.call(scripts.ANSWERED(*self._who))
+        start, skipped = b"-", dict(zip(pairs[::2], pairs[1::2], strict=True))
+        while found := self._link.call(("XRANGE", self._key, start, answered, "COUNT", 8)):
+            for entry, (_, _, _, settings, _, packed) in found:
+                yield from self._unpack(settings, packed).only(skipped.get(entry, repeat(1)))
             start = b"(" + entry
 
     def take(self, wait_s: float) -> Batch | None:
@@ -79,11 +73,10 @@ class RedisInbox:
         found = self._link.call((b"XREAD", b"COUNT", 1, *block, b"STREAMS", self._key, self._taken))
         if not found:
             return None
-        self._taken, fields = found[0][1][0]
-        return self._unpack(fields)
+        self._taken, (_, self._reply_to, _, settings, _, packed) = found[0][1][0]
+        return self._unpack(settings, packed)
 
-    def _unpack(self, fields: list[bytes]) -> Batch:
-        _, self._reply_to, _, settings, _, packed = fields
+    def _unpack(self, settings: bytes, packed: bytes) -> Batch:
         if not settings.startswith(b"{"):
             if settings != self._settings[0] and (text := self._link.call(("GET", settings))):
                 self._settings = settings, text
@@ -105,8 +98,8 @@ class RedisInbox:
         feed = (*head, *batch.keep, *chain.from_iterable(published)) if published else ()
         self._link.send(scripts.COMMIT(*self._who, *reply, *feed))
 
-    def checkpoint(self, snapshot: Callable[[], bytes | None]) -> int:
-        saved, draft = snapshot() or b"", b""
+    def checkpoint(self, snapshot: bytes | None) -> int:
+        saved, draft = snapshot or b"", b""
         if saved:
             key = b"%bdraft:%b:%b" % (PREFIX.encode(), self._who[1], self.stream.encode())
             # Through the script only if Redis is full, since it is by this step that it empties.
