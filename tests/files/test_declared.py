@@ -361,3 +361,9 @@ def test_the_summary_claims_only_what_was_used(scene, cli):
     read, found, *_ = ran.stdout.splitlines()
     assert read == "x.npy (NumPy, x): 16 frames of 256 cells"
     assert found.startswith("2 detections")
+
+
+def test_a_bad_setting_is_traced_to_the_file_and_can_be_replaced(scene, refusal_of, cells_of):
+    np.savez("x.npz", iq=scene, prf_hz=-5)
+    assert "(the file gives prf_hz)" in refusal_of("x.npz")
+    assert 100 in cells_of("x.npz", "--prf-hz=1000")

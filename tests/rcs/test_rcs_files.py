@@ -221,3 +221,8 @@ def test_the_command(cli, tmp_path):
     assert "No such file" in cli("rcs", "classify", tmp_path / "absent.csv", code=1)
     path.write_bytes(path.read_bytes()[:500])
     assert "truncated" in cli(*words, code=1)
+
+
+def test_a_targets_name_cannot_steer_the_terminal(cli, tmp_path):
+    (tmp_path / "x.csv").write_bytes(text("target,rcs_dbsm", ["\x1b[2Ja", "b"] * 120, SERIES))
+    assert r"'\x1b[2Ja'" in cli("rcs", "classify", tmp_path / "x.csv")

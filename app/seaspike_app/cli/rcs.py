@@ -117,10 +117,11 @@ def _answer(found: "Classification") -> str:
         for label in (-found.probabilities).argsort():
             lines.append(f"  {found.classes[label]:{width}} {found.probabilities[label]:7.1%}")
         return "\n".join(lines)
-    left = max(map(len, (*found.names, "target")))
+    targets = [name if name.isprintable() else repr(name) for name in found.names]
+    left = max(map(len, (*targets, "target")))
     lines += [f"{heading}:", f"{'target':{left}}  label  {'class':{width}}  probability"]
     best = found.probabilities.max(axis=1).tolist()
-    rows = zip(found.names, found.label.tolist(), found.class_name, found.reason, best, strict=True)
+    rows = zip(targets, found.label.tolist(), found.class_name, found.reason, best, strict=True)
     for target, label, name, reason, probability in rows:
         lines.append(
             f"{target:{left}}  {label:5}  {name:{width}}  {reason or f'{probability:11.1%}'}"

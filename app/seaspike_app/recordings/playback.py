@@ -34,7 +34,7 @@ class Playback:
             for name, values in recording.per_frame.items()
             if needed.get(name, placed) and name not in stated
         }
-        self.settings = Settings.parse(self.given)
+        self.settings = _parse(self.given, from_file=recording.settings.keys() - stated.keys())
         if "time" in self.per_frame:
             self.given["prf_hz"] = _frame_rate(self.per_frame["time"], self.settings.prf_hz)
             self.settings = Settings.parse(self.given)
@@ -101,6 +101,15 @@ class Playback:
             turned = (self.settings.azimuth_step_deg or 0.0) * first
             message["azimuth_deg"] = ((self.first_deg or 0.0) + turned) % 360
         return message
+
+
+def _parse(given: dict[str, Any], from_file: set[str]) -> Settings:
+    try:
+        return Settings.parse(given)
+    except SettingError as error:
+        if blamed := sorted(name for name in from_file if name in str(error)):
+            raise SettingError(f"{error} (the file gives {' and '.join(blamed)})") from None
+        raise
 
 
 def _frame_rate(times: NDArray[np.float64], prf_hz: float | None) -> float:
