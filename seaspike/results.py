@@ -68,7 +68,7 @@ class Detections:
     azimuth_deg: float | None = None  # of the first frame
     dc_offset: complex = 0j  # that powers are measured from; the last found, in a long input
     doppler_hz: NDArray[np.float64] | None = None  # of each detection
-    whole_plots: list[Plot] | None = None  # with ``track``: those that this message completed
+    whole_plots: Iterable[Plot] | None = None  # with ``track``: those that this message completed
     tracks: Sequence[Track] = ()  # those that this message changed, lost ones included
     warnings: Sequence[str] = ()  # such as a stale heading
     azimuths_deg: NDArray[np.float64] | None = None  # of each frame
@@ -111,7 +111,7 @@ class Detections:
     def plots(self) -> list[Plot]:
         """Detections that touch in range, across frames or diagonally, merged."""
         if self.whole_plots is not None:
-            return self.whole_plots
+            return list(self.whole_plots)
         if not len(self):
             return []
         import seaspike.plots as merging  # which loads numba

@@ -42,7 +42,7 @@ def _error(track: Row, plot: Row) -> Matrix:
     return error[0] + share * larger[0], error[1] + share * larger[1], error[2] + share * larger[2]
 
 
-@kernel
+@inner_kernel
 def gate(tracks: Rows, plots: Rows, east: NDArray[np.float64], spare: Rows, axes: int) -> None:
     """Predict each track near the beam, and list its likeliest plots. ``east`` is their x."""
     widest = 0.0
@@ -168,7 +168,7 @@ def _pair(tracks: Rows, row: int, plots: Rows) -> None:
         track["partner"], other["partner"] = owner, row
 
 
-@kernel
+@inner_kernel
 def update(tracks: Rows, plots: Rows, gain: NDArray[np.float64]) -> None:
     """Correct each track that is due, and the probability that it exists."""
     for i in range(len(tracks)):

@@ -1,12 +1,12 @@
 """What one picture completed, before it is put in users' terms."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from seaspike.tracking.rows import Rows
 
 
-@dataclass
+@dataclass(slots=True)
 class Changes:
-    echoes: list[Rows] = field(default_factory=list)
-    reports: list[list[float]] = field(default_factory=list)  # from ``TrackTable``
-    looks: list[Rows] = field(default_factory=list)
+    echoes: list[Rows]
+    reports: list[list[float]]  # from ``TrackTable``
+    looks: list[Rows]

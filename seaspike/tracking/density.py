@@ -14,8 +14,9 @@ NEIGHBOURS = 8
 RECENT_SCANS = 3.0  # rain, a wake and reflections move, so the last few scans count alone too
 RECENT_NEIGHBOURS = 3
 REACH_M = 2500.0
+STRIDE = 16  # rows that are searched at a time
 TRUE, CLAIMED, STRAY = range(3)  # a plot is a confirmed track's, a tentative one's, or nobody's
-X, Y, STRENGTH, SCAN, STRAY_SCAN = range(5)
+X, Y, STRENGTH, SCAN, STRAY_SCAN = np.arange(5)  # with plain ints, numba compiles a search for each
 
 
 class FalsePlots:
@@ -91,24 +92,35 @@ def _around(
     for k in range(len(nearest)):
         nearest[k] = furthest
     x, y = plot["x"], plot["y"]
-    middle = first_from(rows[:, X], x)
-    for step in range(max(middle, len(rows) - middle)):
-        beyond = True
-        for i in (middle + step, middle - 1 - step):
-            if not 0 <= i < len(rows) or (rows[i, X] - x) ** 2 > nearest[count]:
-                continue
-            beyond, squared = False, (rows[i, X] - x) ** 2 + (rows[i, Y] - y) ** 2
-            if squared < nearest[count] and rows[i, column] >= least:
-                k = count
-                while k and nearest[k - 1] > squared:
-                    nearest[k] = nearest[k - 1]
-                    k -= 1
-                nearest[k] = squared
-        if beyond:
-            break
+    left = right = first_from(rows[:, X], x)
+    while left > 0 or right < len(rows):  # outward, until no row on either side can be nearer
+        if right < len(rows) and (rows[right, X] - x) ** 2 < nearest[count]:
+            _keep_nearest(rows[right : right + STRIDE], x, y, column, least, nearest)
+            right += STRIDE
+        else:
+            right = len(rows)
+        if left > 0 and (rows[left - 1, X] - x) ** 2 < nearest[count]:
+            _keep_nearest(rows[max(left - STRIDE, 0) : left], x, y, column, least, nearest)
+            left -= STRIDE
+        else:
+            left = 0
     # Plots within a plot's own error of it tell nothing finer.
     squared = nearest[count] + 9 * (plot["error"][0] + plot["error"][2] * (axes - 1))
     return float(count / (pi * squared if axes == 2 else 2 * sqrt(squared)))
+
+
+@inner_kernel
+def _keep_nearest(
+    rows: Floats, x: float, y: float, column: int, least: float, nearest: Floats
+) -> None:
+    """Insert these rows' squared distances among the ascending ``nearest``."""
+    furthest = nearest[-1]
+    for i in range(len(rows)):
+        squared = (rows[i, X] - x) ** 2 + (rows[i, Y] - y) ** 2
+        if (squared < furthest) & (rows[i, column] >= least):
+            for k in range(len(nearest)):
+                nearest[k], squared = min(nearest[k], squared), max(nearest[k], squared)
+            furthest = nearest[-1]
 
 
 @kernel

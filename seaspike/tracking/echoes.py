@@ -1,17 +1,17 @@
 """Echoes: groups of runs, measured. Those that could be a vessel become plots."""
 
-from math import cos, degrees, hypot, radians, sin, sqrt
-from typing import NamedTuple
+from math import degrees, hypot, radians, sqrt
 
 import numpy as np
 
 from seaspike.kernels.compiling import inner_kernel, kernel
+from seaspike.tracking.geometry import Geometry, turn_deg
+from seaspike.tracking.linking import link, link_by_own_gaps
 from seaspike.tracking.rows import Row, Rows
-from seaspike.tracking.runs import MOST_GAP_CELLS, link
 
 GAP_M, GAP_CELLS = 15.0, 3  # any two runs link over the lesser of these
 FRAGMENT_GAP = 0.35  # of a ship's size, over which its fragments join
-MOST_FRAGMENT_GAP_M = 50.0
+MOST_FRAGMENT_GAP_M, MOST_GAP_CELLS = 50.0, 32
 LONGEST_M, WIDEST_M, WIDEST_DEG = 600.0, 1000.0, 110.0  # that a ship's echo can be
 LAND_SHARE = 0.3  # of an echo's runs, from which it is land
 NARROWEST = 0.4  # beams
@@ -20,7 +20,7 @@ MAIN_LOBE_DB = 20.0  # a width is measured this far down, above any side lobe
 MAIN_LOBE_SHARE = 0.55  # or, in video without levels, at this share of its thickness
 LONGEST_OPEN_DEG = 150.0  # a ring of side lobes is cut after this
 
-ECHO = np.dtype(  # the first fields are in the order that reporting.py reads them
+ECHO = np.dtype(  # the first fields are in the order that whole_plots.py reads them
     [
         *[(name, "f8") for name in ("frame", "cell")],
         *[
@@ -56,43 +56,23 @@ LOBE = np.dtype(  # sums over an echo's main lobe, measured from its peak
 )
 
 
-class Geometry(NamedTuple):
-    cells: int
-    range_start_m: float
-    range_step_m: float
-    beam_deg: float  # 0 when staring
-    step_deg: float  # from dwell to dwell
-    reach: float  # along ``line``, over which runs touch
-    db_per_level: float  # of a peak; 0 for thresholded video, whose levels say little
-    compass_error_deg: float
-
-
+@kernel
 def find_echoes(runs: Rows, geometry: Geometry) -> Rows:
     """Link runs that touch, and then a large echo to the fragments around it.
 
     Each run's ``group`` is left as the row of its echo.
     """
     gap = min(int(GAP_M / geometry.range_step_m), GAP_CELLS)
-    echoes = _measured(runs, link(runs, geometry.cells, gap, geometry.reach), geometry)
-    if len(echoes) > 1 and _widen(runs, echoes, geometry):
-        echoes = _measured(runs, link(runs, geometry.cells, -1, 0), geometry)
-    return echoes
-
-
-def _measured(runs: Rows, count: int, geometry: Geometry) -> Rows:
-    echoes, lobes = np.zeros(count, ECHO), np.zeros(count, LOBE)
-    _measure(runs, echoes, lobes, geometry)
-    return echoes
+    count, is_widened = link(runs, geometry.cells, gap, geometry.reach), False
+    while True:
+        echoes = np.zeros(count, ECHO)
+        _measure(runs, echoes, np.zeros(count, LOBE), geometry)
+        if is_widened or count < 2 or not _widen(runs, echoes, geometry):
+            return echoes
+        count, is_widened = link_by_own_gaps(runs, np.empty(geometry.cells, np.int32)), True
 
 
 @inner_kernel
-def turn_deg(start: float, end: float) -> float:
-    """The shorter way from one bearing to another."""
-    turn = end - start
-    return float(turn - 360 * np.rint(turn / 360))
-
-
-@kernel
 def _measure(runs: Rows, echoes: Rows, lobes: Rows, geometry: Geometry) -> None:
     for i in range(len(runs)):
         _extend(echoes[runs[i]["group"]], lobes[runs[i]["group"]], runs[i])
@@ -194,7 +174,7 @@ def _size(echo: Row, geometry: Geometry) -> None:
     echo["bearing_error"] = hypot(bearing_error, geometry.compass_error_deg)
 
 
-@kernel
+@inner_kernel
 def _widen(runs: Rows, echoes: Rows, geometry: Geometry) -> bool:
     """Let a ship's runs link over a share of its size. Returns whether any now reach further."""
     widened = False
@@ -221,49 +201,18 @@ def _fragment_reach_deg(echo: Row) -> float:
     return min(degrees(_fragment_gap_m(echo) / (abs(echo["range_m"]) + 1)), 10.0)
 
 
-@kernel
+@inner_kernel
+def closing_deg(geometry: Geometry) -> float:
+    """How far the beam goes past a small echo before it is closed."""
+    return max(geometry.reach, min(3 * geometry.beam_deg, 6.0))
+
+
+@inner_kernel
 def mark_open(echoes: Rows, swept_deg: float, geometry: Geometry) -> None:
     """An echo waits for its own fragments, and for the main lobe if it is a first side lobe."""
-    wait_deg = max(geometry.reach, min(3 * geometry.beam_deg, 6.0))
+    wait_deg = closing_deg(geometry)
     for e in range(len(echoes)):
         echo = echoes[e]
         echo["open"] = swept_deg - echo["last_line"] <= max(wait_deg, _fragment_reach_deg(echo))
         echo["open"] &= echo["large"] or swept_deg - echo["first_line"] < LONGEST_OPEN_DEG
         echo["is_plot"] &= not echo["open"]
-
-
-@kernel
-def place(echoes: Rows, plots: Rows, radar: complex, velocity: complex, time: float) -> int:
-    """Put finished echoes on the ground as plots, and return their number.
-
-    The radar is at this place (east + 1j * north) at this time.
-    """
-    count = 0
-    for e in range(len(echoes)):
-        echo = echoes[e]
-        if echo["open"] or echo["large"] or echo["narrow"]:
-            continue
-        plot = plots[count]
-        count += 1
-        s, c = sin(radians(echo["bearing"])), cos(radians(echo["bearing"]))
-        since = echo["time"] - time
-        plot["x"] = radar.real + velocity.real * since + echo["range_m"] * s
-        plot["y"] = radar.imag + velocity.imag * since + echo["range_m"] * c
-        plot["time"], plot["strength"] = echo["time"], echo["weight"]
-        plot["doubtful"], plot["on_land"] = echo["side_lobe"], echo["land"]
-        plot["inland"] = echo["land"] or echo["first_cell"] == 0  # the transmitter's own pulse
-        along = echo["range_error_m"] ** 2
-        across = (radians(echo["bearing_error"]) * echo["range_m"]) ** 2 + along / 4
-        _rotate(along, 0.0, across, s, c, plot["error"])
-        size, width = echo["size_m"], echo["width_m"]
-        slant = min(max(echo["slant"], -0.9), 0.9) * size * width
-        _rotate(size * size / 12, slant / 12, width * width / 12, s, c, plot["spread"])
-    return count
-
-
-@inner_kernel
-def _rotate(along: float, both: float, across: float, s: float, c: float, out: Rows) -> None:
-    """A matrix along and across a bearing with this sine and cosine, in x and y."""
-    out[0] = along * s * s + 2 * both * s * c + across * c * c
-    out[1] = (along - across) * s * c + both * (c * c - s * s)
-    out[2] = along * c * c - 2 * both * s * c + across * s * s

@@ -2,25 +2,22 @@
 
 from math import radians
 
-from seaspike.kernels.compiling import inner_kernel, kernel
-from seaspike.tracking.land import SIZE, Grid, LandMap
+from seaspike.kernels.compiling import inner_kernel
 from seaspike.tracking.rows import Rows
+from seaspike.tracking.squares import SIZE, Grid, is_on_grid, square_at
 
 ISLAND_M = 600.0  # half the width of the widest
 HIDING_M, DEEPEST_M = 200.0, 900.0  # of land in front, less the water since; and the most counted
 
 
-def mark(plots: Rows, land: LandMap, radar: complex, beam_deg: float) -> None:
-    """Behind much land a fixed echo is more of it, and an echo on land is nothing else."""
-    if len(plots) and land.has_land:
-        _mark(plots, land.solid, radar, land.corner, land.square_m, beam_deg)
-
-
-@kernel
-def _mark(
+@inner_kernel
+def mark(
     plots: Rows, land: Grid, radar: complex, corner: complex, square_m: float, beam_deg: float
 ) -> None:
-    """Any land hides a little way behind it. A wide coast hides more, since it is no island."""
+    """Behind much land a fixed echo is more of it, and an echo on land is nothing else.
+
+    Any land hides a little way behind it. A wide coast hides more, since it is no island.
+    """
     origin = (radar - corner) / square_m
     for j in range(len(plots)):
         plot = plots[j]
@@ -45,7 +42,7 @@ def _depths_m(land: Grid, origin: complex, offset: complex, square_m: float) -> 
     way = offset / distance
     for back in range(int(min(distance, 3 * DEEPEST_M / square_m, 2 * SIZE)), 0, -2):
         at = origin + way * (distance - back)
-        if 0 <= at.real < SIZE and 0 <= at.imag < SIZE and land[int(at.imag), int(at.real)]:
+        if is_on_grid(at) and land[square_at(at)]:
             near, far = min(near + stride_m, DEEPEST_M), min(far + stride_m, DEEPEST_M)
         else:
             near, far = max(near - stride_m, 0.0), max(far - stride_m / 5, 0.0)

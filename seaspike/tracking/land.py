@@ -5,18 +5,27 @@ low land is patchy and faint, and a tanker is bright.
 """
 
 import zlib
-from math import cos, radians, sin
+from math import radians
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seaspike.kernels.compiling import kernel
-from seaspike.tracking.echoes import Geometry
+from seaspike.tracking.geometry import Geometry
+from seaspike.tracking.linking import link
 from seaspike.tracking.rows import Floats, Rows
-from seaspike.tracking.runs import RUN, link
+from seaspike.tracking.squares import (
+    SIZE,
+    Grid,
+    Places,
+    grid_of,
+    lay_along_beam,
+    look_up,
+    paint,
+    runs_of,
+)
 
-SIZE = 512  # squares along a side
 MARGIN = 1.05  # beyond the radar's range, so that the grid need not follow each move
 MEMORY_SCANS = 24
 FIXED = 0.3  # the share of scans in which a fixed echo shows
@@ -29,9 +38,6 @@ SMEAR_BEAMS = 3.0  # the width of a strong point's echo
 TOUCHING_M, CLOSE_M, FIELD_M = 30.0, 80.0, 200.0  # gaps between fixed echoes
 FIELD_ECHOES = 8  # small patches that make a field of land
 INLAND_ECHOES, INLAND_M = 3, 1000.0  # or so many, within this far behind a large one
-
-Grid = NDArray[Any]  # (north, east)
-Places = NDArray[np.complex128]  # east + 1j * north
 
 
 class LandMap:
@@ -52,20 +58,18 @@ class LandMap:
     def paint(self, runs: Rows, radar: complex, geometry: Geometry) -> None:
         """Mark these runs as seen, and those on land as land."""
         origin = (radar - self.corner) / self.square_m
-        _paint(runs, self.seen, self.land, origin, self.square_m, geometry)
+        paint(runs, self.seen, self.land, origin, self.square_m, geometry)
 
     def at(self, places: Places) -> NDArray[np.bool_]:
-        return _look_up(self.land, (places - self.corner) / self.square_m)
+        return look_up(self.land, (places - self.corner) / self.square_m)
 
     def adopt(self, land: Grid, bearing_deg: Floats, radar: complex, geometry: Geometry) -> None:
         """Take in the clutter map's land, as (dwells, cells), since it yields no detections."""
-        runs = _runs_of(land)
+        runs = runs_of(land)
         # It comes with a strip of shore, which would reach out to the boats close inshore.
-        shore = int(2 * self.square_m / geometry.range_step_m)
-        runs["first"] += np.minimum(shore, (runs["last"] - runs["first"]) // 2)
-        runs["bearing"] = bearing_deg[runs["line"].astype(np.intp)]
+        lay_along_beam(runs, bearing_deg, int(2 * self.square_m / geometry.range_step_m))
         origin = (radar - self.corner) / self.square_m
-        _paint(runs, self.adopted, self.land, origin, self.square_m, geometry)
+        paint(runs, self.adopted, self.land, origin, self.square_m, geometry)
 
     @property
     def surveys_next(self) -> bool:
@@ -92,9 +96,9 @@ class LandMap:
                 for middle in (at.imag, at.real)
             )
             fixed[rows, columns] = False
-        runs = _runs_of(fixed)
+        runs = runs_of(fixed)
         chosen = self._choose(runs, (radar - self.corner) / self.square_m, radians(beam_deg))
-        self.land, self.has_land = _grid_of(runs, chosen, 1), bool(chosen.any())
+        self.land, self.has_land = grid_of(runs, chosen, 1), bool(chosen.any())
         self.solid = self.land & ((self._shows_in(SOLID)) | charted)
         self.adopted[:], self._packed = 0, None
         self._follow(radar)
@@ -118,14 +122,14 @@ class LandMap:
         centres = ends[:, ~large].mean(axis=0)[first, None]
         nearer = np.linspace(2, max(INLAND_M / self.square_m, 3), 64)
         rays = radar + centres * np.maximum(1 - nearer / (np.abs(centres) + 1e-9), 0)
-        inland = _look_up(_grid_of(runs, large, 0), rays).any(axis=1)
+        inland = look_up(grid_of(runs, large, 0), rays).any(axis=1)
         patchy = (field >= FIELD_ECHOES) & (close > 1) | (field >= INLAND_ECHOES) & inland
         large[~large] = patchy[which]
         return np.asarray(large)
 
     def _groups(self, runs: Rows, gap_m: float) -> NDArray[np.int32]:
         gap = int(gap_m / self.square_m + 0.2)
-        link(runs, SIZE, gap, gap + 1)
+        link(runs, SIZE, gap, gap + 1.0)
         return np.array(runs["group"])
 
     def _follow(self, radar: complex) -> None:
@@ -164,12 +168,6 @@ def _pack(grid: Grid) -> bytes:
     return zlib.compress(grid.tobytes(), 1)
 
 
-def _look_up(grid: Grid, squares: Places) -> NDArray[np.bool_]:
-    """Off the grid is as its edge, which lies beyond the radar's range."""
-    row, column = (np.clip(part, 0, SIZE - 1).astype(int) for part in (squares.imag, squares.real))
-    return np.asarray(grid[row, column])
-
-
 def _spans(values: Grid, group: NDArray[np.int32]) -> Grid:
     """Greatest less least, for each group of columns."""
     high, low = np.full((2, group.max(initial=-1) + 1), [[-np.inf], [np.inf]])
@@ -178,65 +176,9 @@ def _spans(values: Grid, group: NDArray[np.int32]) -> Grid:
     return np.asarray(high - low)
 
 
-def _runs_of(grid: Grid) -> Rows:
-    padded = np.zeros((len(grid), grid.shape[1] + 2), bool)
-    padded[:, 1:-1] = grid
-    flat, width = padded.ravel(), padded.shape[1]
-    edges = np.flatnonzero(flat[1:] != flat[:-1])
-    runs = np.zeros(len(edges) // 2, RUN)
-    runs["line"], runs["first"] = np.divmod(edges[::2], width)
-    runs["last"] = edges[1::2] % width - 1
-    return runs
-
-
-def _grid_of(runs: Rows, chosen: NDArray[np.bool_], border: int) -> Grid:
-    grid = np.zeros((SIZE, SIZE), bool)
-    _fill(grid, runs, chosen, border)
-    return grid
-
-
-@kernel
-def _fill(grid: Grid, runs: Rows, chosen: NDArray[np.bool_], border: int) -> None:
-    for i in range(len(runs)):
-        run, line = runs[i], int(runs[i]["line"])
-        first, stop = max(run["first"] - border, 0), min(run["last"] + border + 1, SIZE)
-        if chosen[i]:
-            for row in range(max(line - border, 0), min(line + border + 1, SIZE)):
-                for column in range(first, stop):
-                    grid[row, column] = True
-
-
 @kernel
 def _learn(share: NDArray[np.uint8], seen: NDArray[np.uint8], rate: int) -> None:
     """Move each share ``rate`` 256ths of the way to all or none, and clear ``seen``."""
     for i in range(len(share)):
         mixed = share[i] * np.uint16(256 - rate) + seen[i] * np.uint16(255 * rate)
         share[i], seen[i] = np.uint16(mixed) >> 8, 0
-
-
-@kernel
-def _paint(
-    runs: Rows, seen: Grid, land: Grid, radar: complex, square_m: float, geometry: Geometry
-) -> None:
-    start, step = geometry.range_start_m / square_m, geometry.range_step_m / square_m
-    bearing = s = c = np.nan
-    for i in range(len(runs)):
-        run = runs[i]
-        if run["bearing"] != bearing:
-            bearing = run["bearing"]
-            s, c = sin(radians(bearing)), cos(radians(bearing))
-        near, far = start + step * run["first"], start + step * run["last"]
-        width = radians(geometry.step_deg) * abs(far)
-        rays, points = int(width / 0.8) + 1, int((far - near) / 0.8) + 1
-        stride, ashore = (far - near) / points, 0
-        for ray in range(rays):
-            aside = width * ((ray + 0.5) / rays - 0.5)
-            x = radar.real + (near + stride / 2) * s + aside * c
-            y = radar.imag + (near + stride / 2) * c - aside * s
-            for _ in range(points):
-                if 0 <= x < SIZE and 0 <= y < SIZE:
-                    row, column = np.uint32(y), np.uint32(x)
-                    seen[row, column] = 1
-                    ashore += land[row, column]
-                x, y = x + stride * s, y + stride * c
-        run["land"] |= 2 * ashore > rays * points

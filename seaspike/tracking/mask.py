@@ -10,8 +10,9 @@ import shapely
 from numpy.typing import NDArray
 from shapely.geometry import shape
 
+from seaspike.angles import wrapped
 from seaspike.errors import SettingError
-from seaspike.tracking.ship import displacement, earth
+from seaspike.tracking.geodesy import displacement, earth
 
 SQUARES = 128  # along a side of the grid that settles most detections without the polygons
 MOVE_M = 1000.0  # how far the radar may move before the polygons are projected again
@@ -30,7 +31,7 @@ class Mask:
         self._grid = np.zeros((SQUARES, SQUARES), np.uint8)
 
     def contains(self, latitude: Any, longitude: Any) -> NDArray[np.bool_]:
-        east = (np.asarray(longitude) + 180) % 360 - 180
+        east = wrapped(np.asarray(longitude))
         inside = shapely.contains_xy(self._area, east, latitude)
         return np.asarray(inside | shapely.contains_xy(self._area, east + 360, latitude))
 
@@ -65,7 +66,7 @@ class Mask:
 
     def _project(self, site: list[float], reach_m: float) -> None:
         """Keep what lies within reach, in the azimuthal equidistant projection about the site."""
-        latitude, longitude = site[0], (site[1] + 180) % 360 - 180
+        latitude, longitude = site[0], wrapped(site[1])
         north = 1.5 * reach_m / DEGREE_M
         east = min(north / cos(radians(min(abs(latitude) + north, 89.9))), 180)
 

@@ -1,4 +1,4 @@
-"""Echoes and the tracker's reports, as the plots and tracks that users see."""
+"""The tracker's reports, as the tracks that users see."""
 
 from cmath import rect
 from math import radians
@@ -6,58 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from seaspike.picture import Picture
-from seaspike.results import LIGHT_MPS, Plot
 from seaspike.settings import Settings
 from seaspike.tracking.changes import Changes
-from seaspike.tracking.looks import NO_LOOKS, Series, looks_of
-from seaspike.tracking.rows import Rows
-from seaspike.tracking.ship import OwnShip, destination, displacement
+from seaspike.tracking.geodesy import destination, displacement
+from seaspike.tracking.looks import NO_LOOKS, looks_of
+from seaspike.tracking.series import Series
+from seaspike.tracking.ship import OwnShip
 from seaspike.tracking.table import POWER, TIME, VX, VY, X
 from seaspike.tracking.track import Track, describe
 
 if TYPE_CHECKING:
     from seaspike.rcs.model import Model
     from seaspike.tracking.mask import Mask
-
-
-def whole_plots(
-    echoes: Rows,
-    picture: Picture,
-    first_frame: int,
-    heading_deg: float | None,
-    aim_deg: float | None,
-) -> list[Plot]:
-    """Frames count from the message's first. ``heading_deg`` is None for a staring radar."""
-    coherent, carrier_hz = picture.settings.integration == "doppler", picture.settings.carrier_hz
-    earlier, turning = picture.pulses - 1, heading_deg is not None  # a dwell's frame is its last
-    plots = []
-    for echo in echoes.compress(echoes["is_plot"]).tolist():
-        frame, cell, first, last, first_cell, last_cell, hits, peak = echo[:8]
-        range_m, time, bearing_deg, doppler_hz, length_m, width_m = echo[8:14]
-        range_error_m, azimuth_error_deg = echo[14:16]
-        plots.append(
-            Plot(
-                frame - earlier / 2 - first_frame,
-                cell,
-                first - earlier - first_frame,
-                last - first_frame,
-                first_cell,
-                last_cell,
-                hits,
-                round(peak, 2),
-                range_m,
-                time,
-                (bearing_deg - heading_deg + 720) % 360 if turning else aim_deg,
-                doppler_hz if coherent else None,
-                -doppler_hz * LIGHT_MPS / 2 / carrier_hz if coherent and carrier_hz else None,
-                length_m,
-                width_m if turning else None,
-                range_error_m,
-                azimuth_error_deg if turning else None,
-            )
-        )
-    return plots
 
 
 class Reporter:
@@ -80,7 +40,7 @@ class Reporter:
     def report(self, changes: Changes, aim_deg: float | None) -> list[Track]:
         """The tracks that changed. ``aim_deg`` is None for a turning radar."""
         tracks = [self._describe(report, aim_deg) for report in changes.reports]
-        if self.ship.fix and self.ship.first_fix and not self.ship.adrift:
+        if self.ship.fix and self.ship.first_fix and not self.ship.is_fix_lost:
             tracks = [self._locate(track, self.ship.fix, self.ship.first_fix) for track in tracks]
         if (constant_db := self.settings.radar_constant_db) is not None:
             if aim_deg is None:

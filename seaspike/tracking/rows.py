@@ -65,6 +65,7 @@ TRACK = np.dtype(
         # The next look.
         ("swept_deg", "f8"),  # how far the antenna had turned at the last one
         ("look_time", "f8"),
+        ("due_in_deg", "f8"),  # how much further it must turn before the track is due
         ("near", "?"),  # the beam is near enough for it to claim plots
         ("due", "?"),  # the beam has passed, so all of its plots are in
         ("power", "f8"),  # the greatest yet at its place, for its RCS

@@ -1,24 +1,22 @@
-"""Runs: detections that follow one another along a dwell, and how runs link into echoes."""
+"""Runs: detections that follow one another along a dwell."""
 
 from math import log10
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaspike.kernels.compiling import inner_kernel, kernel
+from seaspike.kernels.compiling import kernel
 from seaspike.picture import Picture
 from seaspike.tracking.rows import Floats, Rows
 
 FLOOR_DB = 2.0  # the weight of a detection that only just passed
-MOST_GAP_CELLS = 32
 
 RUN = np.dtype(
     [
         ("line", "f8"),  # ascending: degrees swept, or any other coordinate across the runs
         ("first", "i4"),  # cell
         ("last", "i4"),
-        ("gap", "f4"),  # the most empty cells, and
+        ("gap", "i4"),  # the most empty cells, and
         ("reach", "f4"),  # the furthest along ``line``, over which it links to another
         ("group", "i4"),
         ("land", "?"),
@@ -49,9 +47,11 @@ class Runs:
         return self.buffer[: self.count]
 
     def add(
-        self, picture: Picture, dwells: range, line: Floats, bearing: Floats, first_frame: int
+        self, picture: Picture, start: int, stop: int, line: Floats, bearing: Floats, frame: int
     ) -> None:
-        """Add those of these dwells. ``line`` and ``bearing`` have a value for every dwell.
+        """Add the runs of the dwells from ``start`` to before ``stop``.
+
+        ``line`` and ``bearing`` have a value for every dwell, and ``frame`` is the message's first.
 
         A detection weighs its dB over the threshold, so that a hull counts for more than one
         glint on it. Thresholded video has no dB, and weighs its counts.
@@ -62,12 +62,12 @@ class Runs:
             buffer = np.zeros(2 * self.count + len(picture.cell), RUN)
             buffer[: self.count] = self.rows
             self.buffer = buffer
-        db_per_count = (db_per_level(picture) or 1.0) if picture.in_counts else 0.0
+        db_per_count = (picture.db_per_count or 1.0) if picture.settings.in_counts else 0.0
         doppler_hz = picture.power if picture.doppler_hz is None else picture.doppler_hz
         self.count = _gather(
             self.buffer,
             self.count,
-            (dwells.start, dwells.stop, first_frame),
+            (start, stop, frame),
             (picture.dwell, picture.cell, picture.power, picture.threshold, doppler_hz),
             (line, bearing, picture.time, picture.frame),
             db_per_count,
@@ -127,56 +127,3 @@ def _gather(
         run["peak"], run["doppler_hz"], run["land"] = peak, doppler_hz[best], False
         run["coast"] = False
     return count
-
-
-def link(runs: Rows, cells: int, gap: float, reach: float) -> int:
-    """Number the groups of runs that lie within ``gap`` empty cells and ``reach`` lines.
-
-    Returns how many there are. A ``gap`` under 0 means the greater of two runs' own.
-    """
-    return _link(runs, np.empty(cells, np.int32), float(gap), float(reach))
-
-
-@inner_kernel
-def _root(runs: Rows, i: int) -> int:
-    while runs[i]["group"] != i:
-        runs[i]["group"] = runs[runs[i]["group"]]["group"]
-        i = runs[i]["group"]
-    return i
-
-
-@kernel
-def _link(runs: Rows, latest: NDArray[np.int32], gap: float, reach: float) -> int:
-    """Union and find. ``latest`` is space for the last run that covered each cell."""
-    widest = gap
-    for cell in range(len(latest)):
-        latest[cell] = -1
-    for i in range(len(runs)):
-        if gap >= 0:
-            runs[i]["gap"], runs[i]["reach"] = gap, reach
-        widest = max(widest, runs[i]["gap"])
-    for i in range(len(runs)):
-        run = runs[i]
-        run["group"] = i
-        cell = max(run["first"] - int(widest) - 1, 0)
-        while cell < min(run["last"] + int(widest) + 2, len(latest)):
-            j = latest[cell]
-            cell += 1
-            if j < 0:
-                continue
-            other = runs[j]
-            empty = max(other["first"] - run["last"], run["first"] - other["last"]) - 1
-            near = run["line"] - other["line"] <= max(run["reach"], other["reach"])
-            if near and empty <= max(run["gap"], other["gap"]):
-                a, b = _root(runs, i), _root(runs, j)
-                runs[max(a, b)]["group"] = min(a, b)
-            while cell <= other["last"] and latest[cell] == j:
-                cell += 1
-        for cell in range(run["first"], run["last"] + 1):
-            latest[cell] = i
-    groups = 0
-    for i in range(len(runs)):  # a run's parent comes before it, so is numbered already
-        parent = runs[i]["group"]
-        runs[i]["group"] = groups if parent == i else runs[parent]["group"]
-        groups += parent == i
-    return groups

@@ -1,18 +1,15 @@
 """Where the radar is and which way it faces, from settings and from each message's fixes."""
 
-from cmath import phase, rect
 from dataclasses import asdict, dataclass
-from functools import cache
-from math import degrees, exp, inf, radians
-from typing import TYPE_CHECKING, Any
+from math import exp, inf
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from seaspike.angles import wrapped
 from seaspike.settings import Settings
-
-if TYPE_CHECKING:
-    from pyproj import Geod
+from seaspike.tracking.geodesy import displacement
 
 STALE_S = 5.0
 FROZEN_M = 50.0  # a fix that should have moved this far, and has not, is stale too
@@ -20,25 +17,6 @@ RECKONING_S = 30.0  # for which the last velocity carries the radar on
 JUMP_M, JUMP_MPS = 100.0, 50.0  # a fix that is further than both from the reckoning corrects it
 UNDER_WAY_MPS = 1.0
 SMOOTHING_S = 4.0
-
-
-@cache
-def earth() -> "Geod":
-    from pyproj import Geod
-
-    return Geod(ellps="WGS84")
-
-
-def displacement(start: list[float], end: list[float]) -> complex:
-    """Metres east + 1j * north, from one [latitude, longitude] to another."""
-    bearing_deg, _, distance_m = earth().inv(start[1], start[0], end[1], end[0])
-    return rect(distance_m, radians(90 - bearing_deg))
-
-
-def destination(start: list[float], move: complex) -> tuple[float, float]:
-    """The latitude and longitude that this displacement leads to."""
-    longitude, latitude, _ = earth().fwd(start[1], start[0], 90 - degrees(phase(move)), abs(move))
-    return latitude, longitude
 
 
 @dataclass
@@ -75,7 +53,7 @@ class OwnShip:
         self.heading_deg: float | None = None
         self.turn_deg_s = 0.0
         self.gnss, self.compass = Sensor(), Sensor()
-        self.adrift = False  # the fix is stale, and the ship was under way
+        self.is_fix_lost = False  # the fix is stale, and the ship was under way
         self.has_turned = False
         self.time = 0.0
 
@@ -98,12 +76,12 @@ class OwnShip:
             self._locate([latitude, longitude])
         if heading is not None:
             self._face(heading)
-        under_way, unchanged_s = abs(self.velocity) > UNDER_WAY_MPS, time - self.gnss.changed
-        under_way &= self.sailed_s > 1
-        frozen = unchanged_s > STALE_S and abs(self.velocity) * unchanged_s > FROZEN_M
-        self.adrift = under_way and (frozen or self.gnss.is_stale(time))
+        speed_mps, unchanged_s = abs(self.velocity), time - self.gnss.changed
+        under_way, stale = speed_mps > UNDER_WAY_MPS and self.sailed_s > 1, self.gnss.is_stale(time)
+        frozen = unchanged_s > STALE_S and speed_mps * unchanged_s > FROZEN_M
+        self.is_fix_lost = under_way and (frozen or stale)
         warnings = []
-        if self.adrift or self.gnss.is_stale(time):
+        if self.is_fix_lost or stale:
             warnings.append(
                 f"latitude and longitude are stale: no new fix in over {STALE_S:g} s, so speeds "
                 "and courses may be wrong; for a fixed site, give them as settings"
@@ -153,7 +131,7 @@ class OwnShip:
         if heading_deg != last:
             elapsed_s = self.compass.change(self.time)
             if last is not None and elapsed_s > 0:
-                self.turn_deg_s = ((heading_deg - last + 180) % 360 - 180) / elapsed_s
+                self.turn_deg_s = wrapped(heading_deg - last) / elapsed_s
                 self.has_turned = True
 
     @property

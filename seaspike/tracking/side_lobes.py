@@ -2,8 +2,9 @@
 
 from math import degrees, log10
 
-from seaspike.kernels.compiling import inner_kernel, kernel
-from seaspike.tracking.echoes import MAIN_LOBE_DB, Geometry, turn_deg
+from seaspike.kernels.compiling import inner_kernel
+from seaspike.tracking.echoes import MAIN_LOBE_DB
+from seaspike.tracking.geometry import Geometry, turn_deg
 from seaspike.tracking.rows import Row, Rows
 
 SIDE_LOBE_FLOOR_DB = -50.0  # there and back
@@ -13,7 +14,7 @@ SOURCES = 256  # strong echoes remembered for their side lobes
 MEMORY_DEG = 450.0
 
 
-@kernel
+@inner_kernel
 def mark(echoes: Rows, swept_deg: float, sources: Rows, stored: int, geometry: Geometry) -> int:
     """Mark the side lobes among the closed echoes.
 

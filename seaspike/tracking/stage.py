@@ -1,24 +1,27 @@
 """The chain's last stage: from each message's picture to whole plots and tracks."""
 
+from collections.abc import Iterable
 from math import inf
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from seaspike.angles import wrapped
 from seaspike.picture import Picture
 from seaspike.results import Plot
 from seaspike.settings import Settings
 from seaspike.tracking.changes import Changes
 from seaspike.tracking.looks import NO_LOOKS
-from seaspike.tracking.reporting import Reporter, whole_plots
+from seaspike.tracking.reporting import Reporter
 from seaspike.tracking.rows import Rows
 from seaspike.tracking.ship import OwnShip
 from seaspike.tracking.staring import Staring
 from seaspike.tracking.table import TrackTable
 from seaspike.tracking.track import Track
-from seaspike.tracking.tracker import longest_pause_s
+from seaspike.tracking.tracker import GAP_S, longest_pause_s
 from seaspike.tracking.turning import Turning
+from seaspike.tracking.whole_plots import WholePlots
 
 AIMED_DEG = 0.5  # a staring antenna that moves further is turning
 STEP_BACK_S = 5.0  # a clock that goes back further has started again
@@ -82,41 +85,43 @@ class Tracking:
         latitude: float | None,
         longitude: float | None,
         heading_deg: float | None,
-    ) -> tuple[list[Plot], list[Track], list[str]]:
+    ) -> tuple[Iterable[Plot], list[Track], list[str]]:
         """The plots that this picture completed, the tracks that it changed, and any warnings."""
-        first_frame, changes, self._reporter.looks = self._frames, Changes(), NO_LOOKS
+        first_frame, self._reporter.looks = self._frames, NO_LOOKS
         self._frames += picture.frames
-        time = float(picture.time[0]) if len(picture.time) else self._ship.time
-        tracks, warnings = self._follow_clock(picture)
+        has_dwells = len(picture.time) > 0
+        time = picture.time.item(0) if has_dwells else self._ship.time
+        tracks, warnings = self._follow_clock(picture, time) if has_dwells else ([], [])
         warnings += self._ship.update(time, latitude, longitude, heading_deg)
         if self._settings.radar_constant_db is not None and picture.in_counts:
             warnings.append("tracks have no RCS: video in counts needs db_per_count")
-        if not len(picture.time):
-            return [], tracks, warnings
+        if not has_dwells:
+            return (), tracks, warnings
 
         if self._scans is None:
             self._start(picture, staring=_is_staring(picture))
         elif self._has_changed_kind(picture):
             tracks += self._start(picture, staring=picture.azimuth_deg is None)
         assert self._scans is not None
+        changes, turning = Changes([], [], []), isinstance(self._scans, Turning)
         stopped = self._scans.update(picture, first_frame, changes)
-        turning, plots = isinstance(self._scans, Turning), []
-        for echoes in changes.echoes:
+        plots: Iterable[Plot] = ()
+        if changes.echoes:
             heading_deg = self._ship.heading_deg or 0.0 if turning else None
-            plots += whole_plots(echoes, picture, first_frame, heading_deg, self._aim_deg)
+            message = picture.settings, picture.pulses, first_frame
+            plots = WholePlots(changes.echoes, *message, heading_deg, self._aim_deg)
         if changes.reports or changes.looks:
             tracks += self._reporter.report(changes, None if turning else self._aim_deg or 0.0)
         if stopped:
             tracks += self._start(picture, staring=True)
         return plots, tracks, warnings
 
-    def _follow_clock(self, picture: Picture) -> tuple[list[Track], list[str]]:
+    def _follow_clock(self, picture: Picture, time: float) -> tuple[list[Track], list[str]]:
         """End every track if the clock has leapt, since nobody can then tell which is which."""
-        if not len(picture.time):
+        leap_s, self._time = time - self._time, picture.time.item(-1)
+        if 0 <= leap_s <= GAP_S:
             return [], []
-        leap_s, self._time = float(picture.time[0]) - self._time, float(picture.time[-1])
-        scan_s = self._scans.scan_s if self._scans else inf
-        if -STEP_BACK_S <= leap_s <= longest_pause_s(scan_s):
+        if -STEP_BACK_S <= leap_s <= longest_pause_s(self._scans.scan_s if self._scans else inf):
             return [], []
         lost = self._start(picture, staring=isinstance(self._scans, Staring))
         self._ship.forget_motion()
@@ -127,7 +132,7 @@ class Tracking:
             return isinstance(self._scans, Turning)
         if isinstance(self._scans, Turning):
             return False
-        moved_deg = (picture.azimuth_deg[-1] - (self._aim_deg or 0.0) + 180) % 360 - 180
+        moved_deg = wrapped(picture.azimuth_deg[-1] - (self._aim_deg or 0.0))
         return bool(abs(moved_deg) > AIMED_DEG or not _is_staring(picture))
 
     def _start(self, picture: Picture, staring: bool) -> list[Track]:

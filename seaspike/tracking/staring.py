@@ -8,7 +8,9 @@ import numpy as np
 from seaspike.picture import Picture
 from seaspike.tracking import looks
 from seaspike.tracking.changes import Changes
-from seaspike.tracking.echoes import Geometry, find_echoes, place
+from seaspike.tracking.echoes import find_echoes
+from seaspike.tracking.geometry import Geometry
+from seaspike.tracking.placing import place
 from seaspike.tracking.rows import PLOT
 from seaspike.tracking.runs import Runs, db_per_level
 from seaspike.tracking.table import TrackTable
@@ -36,7 +38,7 @@ class Staring:
         east = np.full(dwells, 90.0)  # so that range is the tracker's x
         if len(picture.cell):
             runs = Runs()
-            runs.add(picture, range(dwells), np.arange(float(dwells)), east, first_frame)
+            runs.add(picture, 0, dwells, np.arange(float(dwells)), east, first_frame)
             changes.echoes.append(find_echoes(runs.rows, geometry))
 
         start = 0
@@ -46,7 +48,7 @@ class Staring:
                 self.ended = self.began
             last = start + int(time[start:].searchsorted(self.ended + SCAN_S - 1e-6))
             part = range(start, min(last + 1, dwells))
-            self.runs.add(picture, part, time, east, first_frame)
+            self.runs.add(picture, part.start, part.stop, time, east, first_frame)
             if looks.has_rcs(picture):
                 changes.looks.append(looks.read_staring(picture, part, self.table.rows, geometry))
             if last < dwells:

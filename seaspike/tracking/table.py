@@ -33,8 +33,6 @@ class TrackTable:
         self.false_plots = FalsePlots()
         self._rows = np.zeros(64, TRACK)
         self._count = 0
-        self._spare = np.zeros(1, TRACK)  # this and the rest are the kernels' working space
-        self._gain, self._odds = np.empty((4, 4)), np.empty(CHOICES)
 
     @property
     def rows(self) -> Rows:
@@ -53,14 +51,10 @@ class TrackTable:
         ``held`` if they are to be offered again. ``scan`` counts the scans so far.
         """
         self._make_room(len(plots))
-        tracks = self.rows
         self.false_plots.measure(plots, scan, self.axes)
-        association.gate(tracks, plots, plots["x"].copy(), self._spare, self.axes)
-        association.assign(tracks, plots, self._odds)
-        association.update(tracks, plots, self._gain)
-        reports = np.empty((len(tracks), 10))
-        count = _initiate(self._rows, self._count, plots, swept_deg, self.axes)
+        count = _associate(self._rows, self._count, plots, swept_deg, self.axes)
         self.false_plots.add(plots, scan)
+        reports = np.empty((self._count, 10))
         self._count, reported, self.next_id, confirmed = _review(
             self._rows[:count], swept_deg, self.next_id, reports
         )
@@ -88,7 +82,7 @@ class TrackTable:
         return surplus
 
     def _make_room(self, plots: int) -> None:
-        needed = self._count + plots
+        needed = self._count + plots + 1  # the last row is the gate's working space
         if not needed <= len(self._rows) <= 8 * needed + 64:
             rows = np.zeros(2 * needed, TRACK)
             rows[: self._count] = self.rows
@@ -110,6 +104,18 @@ class TrackTable:
 
 
 @kernel
+def _associate(rows: Rows, count: int, plots: Rows, swept_deg: float, axes: int) -> int:
+    """Give plots to the first ``count`` rows, start tracks at free ones, and count the rows."""
+    tracks, east = rows[:count], np.empty(len(plots))
+    for j in range(len(plots)):
+        east[j] = plots[j]["x"]
+    association.gate(tracks, plots, east, rows[-1:], axes)
+    association.assign(tracks, plots, np.empty(CHOICES))
+    association.update(tracks, plots, np.empty((4, 4)))
+    return _initiate(rows, count, plots, swept_deg, axes)
+
+
+@inner_kernel
 def _initiate(tracks: Rows, count: int, plots: Rows, swept_deg: float, axes: int) -> int:
     """Start a tentative track, after the first ``count`` rows, at each plot that is free."""
     for j in range(len(plots)):

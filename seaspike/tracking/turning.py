@@ -5,16 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from seaspike.kernels.compiling import kernel
 from seaspike.picture import Picture
-from seaspike.tracking import antenna, hinterland, looks, side_lobes
+from seaspike.tracking import antenna, looks, side_lobes
 from seaspike.tracking.alignment import Alignment
 from seaspike.tracking.changes import Changes
-from seaspike.tracking.echoes import ECHO, Geometry, find_echoes, mark_open, place
+from seaspike.tracking.echoes import ECHO, find_echoes
 from seaspike.tracking.filters import STEADY
+from seaspike.tracking.geometry import Geometry
 from seaspike.tracking.land import LandMap
-from seaspike.tracking.rows import PLOT, Rows
+from seaspike.tracking.rows import PLOT
 from seaspike.tracking.runs import Runs, db_per_level
+from seaspike.tracking.schedule import LONGEST_SECTOR_DEG, SHORTEST_SECTOR_DEG
+from seaspike.tracking.sector import close_echoes, make_plots
 from seaspike.tracking.ship import OwnShip
 from seaspike.tracking.table import TrackTable
 
@@ -30,11 +32,12 @@ class Turning:
         self.antenna = antenna.new_antenna(direction)
         self.runs, self.painted = Runs(), 0
         self.sources, self.stored = np.zeros(side_lobes.SOURCES, ECHO), 0
-        self.held = np.zeros(0, PLOT)
+        self.plots = np.zeros(0, PLOT)  # the last sector's, of which some are held
         self.land: LandMap | None = None
         self.alignment = Alignment()
         self.cells = 0
         self.scan_s, self.scan_began, self.scan_end_deg = 0.0, inf, 360.0
+        self.sector_end_deg = LONGEST_SECTOR_DEG
 
     def update(self, picture: Picture, first_frame: int, changes: Changes) -> bool:
         """Returns whether the antenna has stopped."""
@@ -46,10 +49,12 @@ class Turning:
             self.scan_began = float(time[0])
         start = event = 0
         while start < dwells:
-            stop, event = antenna.advance(self.antenna, azimuth_deg, time, start, swept)
+            stop, event = antenna.advance(
+                self.antenna, azimuth_deg, time, start, self.sector_end_deg, swept
+            )
             if event == antenna.STOPPED:
                 return True
-            self.runs.add(picture, range(start, stop), swept, bearing, first_frame)
+            self.runs.add(picture, start, stop, swept, bearing, first_frame)
             if self.land and self.land.surveys_next and picture.land is not None:
                 radar, geometry = self.ship.place_at(float(time[start])), self._geometry(picture)
                 self.land.adopt(picture.land[start:stop], bearing[start:stop], radar, geometry)
@@ -78,26 +83,27 @@ class Turning:
             self.alignment.correct(runs[self.painted :], land, radar, swept_deg, geometry)
         land.paint(runs[self.painted :], radar, geometry)
         echoes = find_echoes(runs, geometry)
-        mark_open(echoes, inf if turned_back else swept_deg, geometry)
-        self.stored = side_lobes.mark(echoes, swept_deg, self.sources, self.stored, geometry)
-        self.painted = self.runs.count = _drop_closed(runs, echoes)
+        lines_deg = swept_deg, inf if turned_back else swept_deg
+        self.runs.count, self.stored = close_echoes(
+            runs, echoes, lines_deg, self.sources, self.stored, geometry
+        )
+        self.painted = self.runs.count
         changes.echoes.append(echoes)
 
-        plots = np.zeros(len(self.held) + len(echoes), PLOT)
-        count = place(echoes, plots, radar, self.ship.motion, time)
-        if len(self.held):
-            plots[count : count + len(self.held)] = self.held
-        plots = plots.take(plots["x"][: count + len(self.held)].argsort())
-        hinterland.mark(plots, land, radar, geometry.beam_deg)
         direction = self.antenna.item()[1]
         beam = time, bearing_deg, swept_deg, direction, self.scan_s
-        antenna.schedule(self.table.rows, echoes, beam, radar, geometry)
-        changes.reports += self.table.update(plots, swept_deg / 360, swept_deg)
-        self.held = plots.compress(plots["held"])
+        plots, ship = np.zeros(len(self.plots) + len(echoes), PLOT), (radar, self.ship.motion)
+        solid = land.solid, land.corner, land.square_m
+        count, sector_deg = make_plots(
+            echoes, self.plots, plots, self.table.rows, beam, ship, solid, geometry
+        )
+        self.plots = plots.take(plots["x"][:count].argsort())
+        changes.reports += self.table.update(self.plots, swept_deg / 360, swept_deg)
 
         if turned_back:  # a sector scan: the way back is a new look at everything
             self.antenna["direction"], self.antenna["behind_deg"] = -direction, 0
             self.antenna["swept_deg"] = swept_deg = self.scan_end_deg
+            sector_deg = SHORTEST_SECTOR_DEG
         if swept_deg >= self.scan_end_deg:
             self.scan_s, self.scan_began = time - self.scan_began, time
             self.scan_end_deg += 360
@@ -105,6 +111,7 @@ class Turning:
             land.end_scan()
             if is_due:
                 changes.reports += self._survey(land, radar, geometry.beam_deg)
+        self.sector_end_deg = min(swept_deg + sector_deg, self.scan_end_deg)
 
     def _geometry(self, picture: Picture) -> Geometry:
         settings, step_deg = picture.settings, self.antenna.item()[4]
@@ -142,18 +149,18 @@ class Turning:
     def interrupt(self) -> None:
         """Forget the unfinished echoes, whose cells no longer mean the same."""
         self.runs.count = self.painted = self.stored = self.cells = 0
-        self.held = self.held[:0]
+        self.plots = self.plots[:0]
 
     def state(self) -> dict[str, Any]:
         return {
             "antenna": self.antenna.tobytes(),
             "runs": self.runs.state(),
             "sources": self.sources[: self.stored].tobytes(),
-            "held": self.held.tobytes(),
+            "held": self.plots.compress(self.plots["held"]).tobytes(),
             "land": self.land and self.land.state(),
-            "overlap": self.alignment.overlap,
+            "alignment": self.alignment.state(),
             "counts": [self.painted, self.stored, self.cells],
-            "scan": [self.scan_s, self.scan_began, self.scan_end_deg],
+            "scan": [self.scan_s, self.scan_began, self.scan_end_deg, self.sector_end_deg],
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -161,21 +168,7 @@ class Turning:
         self.runs.restore(state["runs"])
         self.painted, self.stored, self.cells = state["counts"]
         self.sources[: self.stored] = np.frombuffer(state["sources"], ECHO)
-        self.held = np.frombuffer(bytearray(state["held"]), PLOT)
+        self.plots = np.frombuffer(bytearray(state["held"]), PLOT)
         self.land = state["land"] and LandMap.restored(state["land"])
-        self.alignment.overlap = state["overlap"]
-        self.scan_s, self.scan_began, self.scan_end_deg = state["scan"]
-
-
-@kernel
-def _drop_closed(runs: Rows, echoes: Rows) -> int:
-    """Keep the runs of open echoes. A coast may never close, so its last runs stand for it."""
-    count = 0
-    for i in range(len(runs)):
-        run, echo = runs[i], echoes[runs[i]["group"]]
-        coast = echo["large"]
-        if echo["open"] and (not coast or echo["last_line"] - run["line"] <= run["reach"]):
-            runs[count] = run
-            runs[count]["coast"] = coast
-            count += 1
-    return count
+        self.alignment.restore(state["alignment"])
+        self.scan_s, self.scan_began, self.scan_end_deg, self.sector_end_deg = state["scan"]

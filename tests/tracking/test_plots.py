@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from seaspike import Detector
-from seaspike.tracking.runs import RUN, link
+from seaspike.tracking.linking import link
+from seaspike.tracking.runs import RUN
 from tests.tracking.painted import (
     CELLS,
     RADAR,
@@ -32,7 +33,7 @@ def test_runs_link_as_scipy_labels_them(seed, share):
     runs = np.zeros(len(rows) // 2, RUN)
     runs["line"], runs["first"], runs["last"] = rows[::2], edges[::2], edges[1::2] - 1
     labels, count = ndimage.label(image, np.ones((3, 3)))
-    assert link(runs, 30, 0, 1) == count
+    assert link(runs, 30, 0, 1.0) == count
     assert (runs["group"] + 1 == labels[rows[::2], edges[::2]]).all()
 
 
