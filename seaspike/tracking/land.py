@@ -5,7 +5,6 @@ low land is patchy and faint, and a tanker is bright.
 """
 
 import zlib
-from math import radians
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from seaspike.kernels.compiling import kernel
 from seaspike.tracking.geometry import Geometry
-from seaspike.tracking.linking import link
+from seaspike.tracking.patches import choose_land
 from seaspike.tracking.rows import Floats, Rows
 from seaspike.tracking.squares import (
     SIZE,
@@ -33,11 +32,6 @@ STILL_FIXED = 0.12  # once it is land
 SOLID = 0.7  # which sea clutter does not reach
 EARLY_SCANS, SURVEY_SCANS = 8, 4  # land is surveyed in each early scan, then in one of so many
 CHARTED_SURVEYS = 8  # for which the clutter map's land is kept, since afloat it comes and goes
-SHIP_M = 500.0  # the longest ship's echo
-SMEAR_BEAMS = 3.0  # the width of a strong point's echo
-TOUCHING_M, CLOSE_M, FIELD_M = 30.0, 80.0, 200.0  # gaps between fixed echoes
-FIELD_ECHOES = 8  # small patches that make a field of land
-INLAND_ECHOES, INLAND_M = 3, 1000.0  # or so many, within this far behind a large one
 
 
 class LandMap:
@@ -52,7 +46,6 @@ class LandMap:
         self.solid = np.zeros((SIZE, SIZE), bool)  # land that is not merely a rough sea
         self.adopted = np.zeros((SIZE, SIZE), np.uint8)  # from the clutter map, in this scan
         self.charted = np.zeros((SIZE, SIZE), np.uint8)  # for how many more surveys that holds
-        self.has_land = False
         self._packed: list[bytes] | None = None
 
     def paint(self, runs: Rows, radar: complex, geometry: Geometry) -> None:
@@ -84,11 +77,9 @@ class LandMap:
     def survey(self, radar: complex, beam_deg: float, vessels: Places, radii_m: Grid) -> None:
         """Decide what is land. Vessels under way are not, however slow or close inshore."""
         least = min(max(FIXED, 1.5 / self.scans), 0.9)  # twice, as soon as there are two scans
-        self.charted = np.maximum(self.charted, self.adopted * np.uint8(CHARTED_SURVEYS + 1))
-        self.charted -= (self.charted > 0).view(np.uint8)
-        charted = self.charted > 0
-        fixed = (self._shows_in(least)) | charted
-        fixed |= self.land & (self._shows_in(STILL_FIXED))
+        fixed, solid = np.empty((2, SIZE, SIZE), bool)
+        grids = self.share, self.land, self.adopted, self.charted, fixed, solid
+        _find_fixed(*(grid.ravel() for grid in grids), int(255 * least))
         squares = (vessels - self.corner) / self.square_m
         for at, radius in zip(squares.tolist(), (radii_m / self.square_m).tolist(), strict=True):
             rows, columns = (
@@ -97,40 +88,11 @@ class LandMap:
             )
             fixed[rows, columns] = False
         runs = runs_of(fixed)
-        chosen = self._choose(runs, (radar - self.corner) / self.square_m, radians(beam_deg))
-        self.land, self.has_land = grid_of(runs, chosen, 1), bool(chosen.any())
-        self.solid = self.land & ((self._shows_in(SOLID)) | charted)
-        self.adopted[:], self._packed = 0, None
+        origin = (radar - self.corner) / self.square_m
+        chosen = choose_land(runs, solid, self.land, origin, self.square_m, beam_deg)
+        self.land = grid_of(runs, chosen, 1)
+        self.solid, self._packed = self.land & solid, None
         self._follow(radar)
-
-    def _shows_in(self, share: float) -> Grid:
-        return self.share > int(255 * share)
-
-    def _choose(self, runs: Rows, radar: complex, beam: float) -> NDArray[np.bool_]:
-        """Which runs of fixed echo are land: large patches, and fields of small ones."""
-        patch = self._groups(runs, TOUCHING_M)
-        ends = np.stack([runs["first"], runs["last"]]) + 1j * runs["line"] + (0.5 + 0.5j - radar)
-        first = np.unique(patch, return_index=True)[1]
-        ranges, turns = np.abs(ends), np.angle(ends * ends[0, first].conj()[patch])
-        across = (_spans(turns, patch) - SMEAR_BEAMS * beam) * ranges[0, first]
-        large = (np.maximum(_spans(ranges, patch), across) * self.square_m > SHIP_M)[patch]
-
-        small = runs.take(np.flatnonzero(~large))
-        _, first, which = np.unique(patch[~large], return_index=True, return_inverse=True)
-        groups = (self._groups(small, gap_m)[first] for gap_m in (FIELD_M, CLOSE_M))
-        field, close = (np.bincount(group)[group] for group in groups)  # patches in each's group
-        centres = ends[:, ~large].mean(axis=0)[first, None]
-        nearer = np.linspace(2, max(INLAND_M / self.square_m, 3), 64)
-        rays = radar + centres * np.maximum(1 - nearer / (np.abs(centres) + 1e-9), 0)
-        inland = look_up(grid_of(runs, large, 0), rays).any(axis=1)
-        patchy = (field >= FIELD_ECHOES) & (close > 1) | (field >= INLAND_ECHOES) & inland
-        large[~large] = patchy[which]
-        return np.asarray(large)
-
-    def _groups(self, runs: Rows, gap_m: float) -> NDArray[np.int32]:
-        gap = int(gap_m / self.square_m + 0.2)
-        link(runs, SIZE, gap, gap + 1.0)
-        return np.array(runs["group"])
 
     def _follow(self, radar: complex) -> None:
         """Keep the radar near the middle, by moving the grid a whole number of squares."""
@@ -160,20 +122,11 @@ class LandMap:
         self.share.flat[:], self.charted.flat[:], *flags = grids
         for grid, bits in zip((self.land, self.solid, self.seen, self.adopted), flags, strict=True):
             grid.flat[:] = np.unpackbits(bits)
-        self.has_land = bool(self.land.any())
         return self
 
 
 def _pack(grid: Grid) -> bytes:
     return zlib.compress(grid.tobytes(), 1)
-
-
-def _spans(values: Grid, group: NDArray[np.int32]) -> Grid:
-    """Greatest less least, for each group of columns."""
-    high, low = np.full((2, group.max(initial=-1) + 1), [[-np.inf], [np.inf]])
-    np.maximum.at(high, group, values.max(axis=0))
-    np.minimum.at(low, group, values.min(axis=0))
-    return np.asarray(high - low)
 
 
 @kernel
@@ -182,3 +135,20 @@ def _learn(share: NDArray[np.uint8], seen: NDArray[np.uint8], rate: int) -> None
     for i in range(len(share)):
         mixed = share[i] * np.uint16(256 - rate) + seen[i] * np.uint16(255 * rate)
         share[i], seen[i] = np.uint16(mixed) >> 8, 0
+
+
+@kernel
+def _find_fixed(
+    share: Grid, land: Grid, adopted: Grid, charted: Grid, fixed: Grid, solid: Grid, least: int
+) -> None:
+    """Move what was adopted into ``charted``, which ages, and fill in ``fixed`` and ``solid``."""
+    for i in range(len(share)):
+        charted[i] = CHARTED_SURVEYS if adopted[i] else charted[i] - np.uint8(charted[i] > 0)
+    for i in range(len(share)):
+        adopted[i] = 0
+    fixed_share, still_fixed = np.uint8(least), np.uint8(255 * STILL_FIXED)
+    for i in range(len(share)):
+        shows = (share[i] > fixed_share) | (land[i] & (share[i] > still_fixed))
+        fixed[i] = shows | (charted[i] > 0)
+    for i in range(len(share)):
+        solid[i] = (share[i] > np.uint8(255 * SOLID)) | (charted[i] > 0)

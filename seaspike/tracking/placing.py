@@ -24,8 +24,9 @@ def place(echoes: Rows, plots: Rows, radar: complex, velocity: complex, time: fl
         plot["x"] = radar.real + velocity.real * since + echo["range_m"] * s
         plot["y"] = radar.imag + velocity.imag * since + echo["range_m"] * c
         plot["time"], plot["strength"] = echo["time"], echo["weight"]
-        plot["doubtful"], plot["on_land"] = echo["side_lobe"], echo["land"]
-        plot["inland"] = echo["land"] or echo["first_cell"] == 0  # the transmitter's own pulse
+        own_pulse = echo["first_cell"] == 0  # which sails with a ship, as a vessel would
+        plot["doubtful"], plot["on_land"] = echo["side_lobe"] or own_pulse, echo["land"]
+        plot["inland"] = echo["land"] or own_pulse
         along = echo["range_error_m"] ** 2
         across = (radians(echo["bearing_error"]) * echo["range_m"]) ** 2 + along / 4
         _rotate(along, 0.0, across, s, c, plot["error"])
