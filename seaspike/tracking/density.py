@@ -80,7 +80,7 @@ def _measure(
 
 @inner_kernel
 def _around(
-    rows: Floats, plot: Row, column: int, least: float, axes: int, nearest: Floats, floor: float
+    rows: Floats, plot: Row, column: np.intp, least: float, axes: int, nearest: Floats, floor: float
 ) -> float:
     """The number for each square metre, or metre, of rows with at least this in a column.
 
@@ -111,7 +111,7 @@ def _around(
 
 @inner_kernel
 def _keep_nearest(
-    rows: Floats, x: float, y: float, column: int, least: float, nearest: Floats
+    rows: Floats, x: float, y: float, column: np.intp, least: float, nearest: Floats
 ) -> None:
     """Insert these rows' squared distances among the ascending ``nearest``."""
     furthest = nearest[-1]

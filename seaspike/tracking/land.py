@@ -79,7 +79,7 @@ class LandMap:
         least = min(max(FIXED, 1.5 / self.scans), 0.9)  # twice, as soon as there are two scans
         fixed, solid = np.empty((2, SIZE, SIZE), bool)
         grids = self.share, self.land, self.adopted, self.charted, fixed, solid
-        _find_fixed(*(grid.ravel() for grid in grids), int(255 * least))
+        _find_fixed(int(255 * least), *(grid.ravel() for grid in grids))
         squares = (vessels - self.corner) / self.square_m
         for at, radius in zip(squares.tolist(), (radii_m / self.square_m).tolist(), strict=True):
             rows, columns = (
@@ -139,7 +139,7 @@ def _learn(share: NDArray[np.uint8], seen: NDArray[np.uint8], rate: int) -> None
 
 @kernel
 def _find_fixed(
-    share: Grid, land: Grid, adopted: Grid, charted: Grid, fixed: Grid, solid: Grid, least: int
+    least: int, share: Grid, land: Grid, adopted: Grid, charted: Grid, fixed: Grid, solid: Grid
 ) -> None:
     """Move what was adopted into ``charted``, which ages, and fill in ``fixed`` and ``solid``."""
     for i in range(len(share)):

@@ -60,7 +60,7 @@ def choose_land(
     rest, runs["coast"] = (~is_land).nonzero()[0], large_runs
     land, faint = runs.compress(is_land[patch_of_run]), width[rest] < FAINT_BEAMS * beam
     is_land[rest] = on_trails(land, origin, centres[rest], faint, beam)
-    return is_land[patch_of_run]
+    return np.asarray(is_land[patch_of_run])
 
 
 def _lies_behind(coast: Grid, places: Places, radar: complex, square_m: float) -> Flags:
@@ -78,7 +78,7 @@ def _company(runs: Rows, first_runs: NDArray[np.intp], gap: float) -> NDArray[np
     """For each patch, the number in its group: those that link to it over this gap, and itself."""
     _link(runs, gap)
     group = runs["group"][first_runs]
-    return np.bincount(group)[group]
+    return np.asarray(np.bincount(group)[group])
 
 
 @kernel
