@@ -55,6 +55,7 @@ class Model(NamedTuple):
     origin: Floats  # (zones, groups)
     spread: Floats  # (zones, groups)
     lone: Floats  # (zones, groups): a residual that the body of the law does not lead to
+    first_shift: Floats  # (zones,): of the log threshold, until a stream has counted its scores
 
 
 class Sums(NamedTuple):

@@ -17,7 +17,7 @@ from seaspike.cfar.window import fit_window, looks_further
 from seaspike.clutter.grid import Zone
 from seaspike.clutter.sea import CEILING, Signal
 from seaspike.clutter.tail import Tail
-from seaspike.kernels.compiling import Floats, Real, inner_kernel, kernel
+from seaspike.kernels.compiling import Floats, Real, inner_kernel, lean_kernel
 from seaspike.pulses.dwells import Dwells
 from seaspike.settings import Settings
 from seaspike.snapshot import Stateful
@@ -25,9 +25,6 @@ from seaspike.snapshot import Stateful
 WINDOW_WEIGHT = 0.25  # of its level, where the threshold may lean on the wider sea
 SAMPLED_CELLS = 64  # of each dwell, for its median
 WARM_DWELLS = 16
-# The spikier the bins, the more the stage underrates their rarest spikes. So until the tail has
-# been counted, the log threshold is raised by as much as their spread exceeds a plain sea's.
-PLAIN_SPREAD, MOST_SHIFT = 1.25, 0.7
 
 
 class ScoreMap(Stateful):
@@ -58,11 +55,8 @@ class ScoreMap(Stateful):
 
     def normalise(self, dwells: Dwells, heading_deg: float, under_way: bool) -> Normalised:
         """Scale down any dwell whose median score is high: its sea has only just changed."""
-        amplitude, tail, scale = (
-            dwells.amplitude,
-            self.tail,
-            np.empty((len(dwells.amplitude), 1), float32),
-        )
+        amplitude, tail = dwells.amplitude, self.tail
+        scale = np.empty((len(amplitude), 1), float32)
         live = _scale_down(amplitude, scale)
         if self.signal.turning:
             self.bearings = dwells.bearings(heading_deg)
@@ -70,7 +64,7 @@ class ScoreMap(Stateful):
             self.warming_up = dwells.scans < 1 if self.signal.turning else self.seen < WARM_DWELLS
             self.seen += len(amplitude)
             if tail.began is None and dwells.spectra:
-                tail.shift = min(max(dwells.spectra.spread - PLAIN_SPREAD, 0.0), MOST_SHIFT)
+                tail.shift = dwells.spectra.first_shift
             if tail.is_due(dwells):
                 tail.update(dwells, 1.0, self.settings.memory_s)
             tail.looked_at(len(amplitude), 0 if self.warming_up else live)
@@ -82,7 +76,7 @@ class ScoreMap(Stateful):
         return self.tail.select(crossings, normalised.rules, normalised.rule, self.bearings)
 
 
-@kernel
+@lean_kernel
 def _scale_down(root_scores: Floats, scale: Floats) -> int:
     """Write the scales that bring each dwell's median to 1 or less. Return the live cells."""
     live, step = 0, max(root_scores.shape[1] // SAMPLED_CELLS, 1)

@@ -14,6 +14,7 @@ from seaspike.clutter.spectrum import (
     Layout,
     Sums,
 )
+from seaspike.clutter.spectrum_weights import first_edge
 from seaspike.kernels.compiling import Floats, inner_kernel
 from seaspike.kernels.tiles import TILE, row, set_row
 from seaspike.kernels.vectors import count, only, total
@@ -53,7 +54,7 @@ def add_products(
         at, products = k + bins // 2, sums.products[layout.zone[tile], k // layout.group_bins]
         products[BANDS + 1, BANDS + 1] += count(cells)
         for band in range(BANDS + 1):  # the last is the bin itself
-            edge = band + (band >= BANDS // 2)
+            edge = first_edge(band)
             start, end = (layout.edges[edge], layout.edges[edge + 1]) if band < BANDS else (0, 1)
             summed = only(row(running, at + end) - row(running, at + start), cells)
             set_row(bands, band, summed)

@@ -27,7 +27,7 @@ class Spectra:
     root_score: Floats  # in clutter, a score is about a unit exponential
     amplitude: Floats  # of the line in one pulse, in the input's units
     offset: complex  # the DC offset that was taken from the last dwell
-    spread: float  # the mean of the last model's bins: 1 in noise, about 2 in a measured sea
+    first_shift: float  # of the log threshold, for a stream that has not counted its scores
     _lines: Floats
     _dwells: Samples
 
@@ -62,23 +62,23 @@ class DopplerFilter:
         self.sectors: dict[int, SectorFilter] = {}
 
     def process(
-        self, dwells: Samples, times: Real, azimuth_deg: Real | None, memory_s: float
+        self, dwells: Samples, times: Real, azimuth_deg: Real | None, memory_s: float, pfa: float
     ) -> Spectra:
         """Score (dwells, pulses, cells) of finite I/Q, given each dwell's time and bearing."""
         count, pulses, cells = dwells.shape
         dwells = dwells.view()
         dwells.setflags(write=False)  # the kernel would be compiled again for writeable arrays
-        lines, offset, spread = np.empty((count, 4, cells), float32), 0j, 1.0
+        lines, offset, first_shift = np.empty((count, 4, cells), float32), 0j, 0.0
         for index, at, end in _runs(azimuth_deg, count):
             while at < end:
-                if sector := self._ready(index, dwells[at:end], float(times[at]), memory_s):
+                if sector := self._ready(index, dwells[at:end], float(times[at]), memory_s, pfa):
                     at += sector.test(dwells[at:end], times[at:end], memory_s, lines[at:end])
-                    offset, spread = sector.offset, sector.spread
+                    offset, first_shift = sector.offset, sector.first_shift
                 else:
                     lines[at], at = np.nan, at + 1
         root_score, amplitude = np.empty((count, cells), float32), np.empty((count, cells), float32)
         score_lines(lines, log_independent_bins(pulses), root_score, amplitude)
-        return Spectra(root_score, amplitude, offset, spread, lines, dwells)
+        return Spectra(root_score, amplitude, offset, first_shift, lines, dwells)
 
     def state(self) -> dict[str, Any]:
         return {str(index): sector.state() for index, sector in self.sectors.items()}
@@ -87,14 +87,18 @@ class DopplerFilter:
         self.sectors = {int(index): SectorFilter.restored(part) for index, part in state.items()}
 
     def _ready(
-        self, index: int, dwells: Samples, time: float, memory_s: float
+        self, index: int, dwells: Samples, time: float, memory_s: float, pfa: float
     ) -> SectorFilter | None:
         """The filter for these dwells. None if one must be learned, and the first is blank."""
         sector = self.sectors.get(index)
         if sector is None or not sector.keep_up(dwells[0], time, memory_s):
             if not dwells[0].any():
                 return None
-            sector = self.sectors[index] = SectorFilter.learned_from(dwells[:AHEAD_DWELLS], time)
+            sector = self.sectors[index] = SectorFilter.learned_from(
+                dwells[:AHEAD_DWELLS], time, pfa
+            )
+        elif sector.pfa != pfa:
+            sector.aim(pfa)
         return sector
 
 

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 from numpy import float32
 
-from seaspike.kernels.compiling import Floats, Indices, Real, kernel
+from seaspike.kernels.compiling import Floats, Indices, Real, lean_kernel
 from seaspike.kernels.logarithm import exp, log
 from seaspike.pulses.doppler_bank import filter_bank
 from seaspike.pulses.doppler_scan import HEIGHT, LOG_POWER, SPREAD
@@ -26,7 +26,7 @@ def log_independent_bins(pulses: int) -> float:
     return math.log(0.85 * (pulses * min(filter_bank(pulses).bins, 2 * pulses)) ** 0.5)
 
 
-@kernel
+@lean_kernel
 def score_lines(lines: Floats, log_bins: float, root_scores: Floats, amplitudes: Floats) -> None:
     """Write the root of each line's score, and its amplitude. Both are NaN where its height is."""
     half = float32(0.5)
@@ -47,13 +47,13 @@ def score_lines(lines: Floats, log_bins: float, root_scores: Floats, amplitudes:
             amplitude[cell] = root * root + float32(0) * heights[cell]
 
 
-@kernel
+@lean_kernel
 def to_height(score: float, log_bins: float) -> float:
     gumbel = score if score > STRAIGHT else -math.log(-math.log1p(-math.exp(-max(score, 1e-6))))
     return math.log(max(gumbel + log_bins, 1e-6))
 
 
-@kernel
+@lean_kernel
 def to_powers(scores: Real, dwell: Indices, cell: Indices, lines: Floats, log_bins: float) -> None:
     """Turn each row of scores into the powers at which these cells' lines would have them."""
     for row in range(len(scores)):

@@ -47,20 +47,20 @@ class Progress:
 class SectorFilter:
     """Tests dwells against the spectrum that it has learned from earlier ones."""
 
-    def __init__(self, pulses: int, cells: int, gain: float, offset: complex) -> None:
+    def __init__(self, pulses: int, cells: int, gain: float, offset: complex, pfa: float) -> None:
         self.bank, self.layout = filter_bank(pulses), lay_out(pulses, cells)
-        self.gain, self.offset = gain, offset
+        self.gain, self.offset, self.pfa = gain, offset, pfa
         self.target_heights = [to_height(s, log_independent_bins(pulses)) for s in TARGET_SCORES]
         self.presence = np.zeros(cells + 2, float32)
         self._fit(self._no_sums())
         self.progress = Progress(0, 0, 0, 0.0)
 
     @classmethod
-    def learned_from(cls, dwells: Samples, time: float) -> Self:
+    def learned_from(cls, dwells: Samples, time: float, pfa: float) -> Self:
         """A filter for these very dwells. Each pass over them learns what the next one needs."""
         count, pulses, cells = dwells.shape
         peak = float(np.abs(dwells[0].view(float32)).max())
-        sector = cls(pulses, cells, 1 / max(peak, 1e-37), _offset(dwells[0], 0j))
+        sector = cls(pulses, cells, 1 / max(peak, 1e-37), _offset(dwells[0], 0j), pfa)
         lines, nothing = np.empty((count, 4, cells), float32), sector.sums
         # The level needs two of the sums, the weights three, and the tails all four. The last pass
         # counts the tails again, without the targets that the first count gives away.
@@ -70,6 +70,11 @@ class SectorFilter:
             sector._fit(Sums(*sector.fresh[:known], *nothing[known:]))
         sector.progress = Progress(0, count, count, time)
         return sector
+
+    def aim(self, pfa: float) -> None:
+        """Fit the model to what it already rests on, so that it is right at this rate."""
+        self.pfa, self.model = pfa, fit(self.layout, self.sums, pfa)
+        self.first_shift = float(self.model.first_shift.mean())
 
     def keep_up(self, dwell: Samples, time: float, memory_s: float) -> bool:
         """Fit again if that is due before this dwell. False if what was learned no longer holds."""
@@ -108,6 +113,7 @@ class SectorFilter:
         return {
             "size": [len(self.bank.taper), len(self.presence) - 2],
             "samples": [self.gain, self.offset.real, self.offset.imag],
+            "pfa": self.pfa,
             "presence": self.presence,
             "sums": list(self.sums),
             "fresh": list(self.fresh),
@@ -117,7 +123,7 @@ class SectorFilter:
     @classmethod
     def restored(cls, state: dict[str, Any]) -> Self:
         gain, *offset = state["samples"]
-        sector = cls(state["size"][0], state["size"][1], gain, complex(*offset))
+        sector = cls(state["size"][0], state["size"][1], gain, complex(*offset), state["pfa"])
         sector.presence, sector.progress = state["presence"].copy(), Progress(**state["progress"])
         sector._fit(Sums(*state["sums"]))
         sector.fresh = Sums(*map(np.copy, state["fresh"]))
@@ -125,8 +131,8 @@ class SectorFilter:
 
     def _fit(self, sums: Sums) -> None:
         """``sums`` are those of the model in use, and ``fresh`` those gathered since."""
-        self.sums, self.fresh, self.model = sums, self._no_sums(), fit(self.layout, sums)
-        self.spread = float(self.model.spread.mean())
+        self.sums, self.fresh = sums, self._no_sums()
+        self.aim(self.pfa)
 
     def _lesson(self, dwell: int) -> int:
         turn, skipped = divmod(dwell, self.progress.stride)

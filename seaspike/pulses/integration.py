@@ -158,7 +158,8 @@ class Integrator(Stateful):
         else:
             dwells = sliding_window_view(joined, self.count, axis=0)[:: self.hop].mT.copy()
         memory_s = max(self.settings.memory_s, pulses.interval * LEAST_SAMPLES / new.shape[1])
-        return self.doppler.process(dwells, times, azimuths if pulses.turning else None, memory_s)
+        azimuths = azimuths if pulses.turning else None
+        return self.doppler.process(dwells, times, azimuths, memory_s, self.settings.pfa)
 
     def _average(
         self,

@@ -26,6 +26,17 @@ def sea():
     return _sea().copy()
 
 
+@cache
+def _breaking_sea():
+    breaking = seaspike.Sea(0.7, cnr_db=25, doppler_hz=50, doppler_width_hz=25, doppler_swing_hz=12)
+    return breaking.frames(8192, 256, seed=4)
+
+
+def breaking_sea():
+    """Like ``sea``, but its highest crests run at 250 Hz and more."""
+    return _breaking_sea().copy()
+
+
 def echo(level_db, doppler_hz, pulses=8192):
     return 10 ** (level_db / 20) * np.exp(2j * np.pi * doppler_hz / PRF_HZ * np.arange(pulses))
 

@@ -1,11 +1,13 @@
 """Doppler detection, as a user sees it."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.constants import speed_of_light
 
 import seaspike
-from tests.dwells.scenes import PRF_HZ, by_dwell, echo, noise, sea, settled_hits
+from tests.dwells.scenes import PRF_HZ, breaking_sea, by_dwell, echo, noise, sea, settled_hits
 
 DOPPLER = {"integration": "doppler", "pulses": 64}
 
@@ -104,6 +106,20 @@ def test_it_follows_a_change(change):
     hits = np.isfinite(by_dwell(frames, pfa=1e-2, memory_s=2, **DOPPLER).power)[-48:]
     assert hits[:, 100].mean() > 0.9
     assert np.delete(hits, 100, axis=1).mean() < 2e-2
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_rare_fast_crests_keep_to_the_rate_from_the_first_dwell(direction):
+    frames = breaking_sea() if direction > 0 else breaking_sea().conj()
+    frames[:, 100] += echo(-15, -300 * direction)
+    settings = {"integration": "doppler", "pulses": 32, "prf_hz": PRF_HZ}
+    stream, changed = seaspike.Detector(**settings), seaspike.Detector(pfa=1e-2, **settings)
+    changed.process(frames[-256:])
+    changed.settings = stream.settings
+    for detect in partial(seaspike.detect, **settings), stream.process, changed.process:
+        cells = np.concatenate([detect(block).cell for block in np.split(frames, 16)])
+        assert np.sum(cells == 100) > 0.95 * 256
+        assert np.sum(cells != 100) < 2e-4 * 256 * 255
 
 
 def test_a_long_block_does_not_take_its_weak_targets_for_sea():

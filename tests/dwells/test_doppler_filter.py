@@ -14,7 +14,7 @@ def scored(dwells, cuts=(), memory_s=10):
     count, pulses, _ = dwells.shape
     stage, times = DopplerFilter(), np.arange(count) * pulses / 1000
     parts = zip(np.split(dwells, cuts), np.split(times, cuts), strict=True)
-    return [stage.process(part, at, None, memory_s) for part, at in parts]
+    return [stage.process(part, at, None, memory_s, 1e-3) for part, at in parts]
 
 
 @settings(deadline=None, derandomize=True, max_examples=25)
