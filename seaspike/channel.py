@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from seaspike.cfar.normalised import Normalised
-from seaspike.cfar.scan import Crossings, every_cell
+from seaspike.cfar.scan import Crossings, scan
 from seaspike.cfar.window import fit_window
 from seaspike.clutter.map import ClutterMap
 from seaspike.clutter.sea import Signal
@@ -39,11 +39,8 @@ class Channel:
     def after_gap(self, pulses: Pulses) -> bool:
         """Whether more than the memory's length has passed, and far more than is usual."""
         gap_s = abs(pulses.time - self.ended_at)
-        return (
-            pulses.timed
-            and gap_s > self.settings.memory_s
-            and gap_s > 2 * min(self.pause_s, LONGEST_PAUSE_S)
-        )
+        is_long = gap_s > self.settings.memory_s and gap_s > 2 * min(self.pause_s, LONGEST_PAUSE_S)
+        return is_long and pulses.timed
 
     def map_for(self, pulses: Pulses, dwells: Dwells, after_gap: bool) -> ClutterMap | ScoreMap:
         """The clutter map; a new one after a long gap."""
@@ -61,8 +58,7 @@ class Channel:
             return Crossings(cells.places, dwells.spectra.power_at(cells.powers, *cells.places))
         if dwells.db_per_count is None:
             return cells
-        counts = self.integrator.curve.counts(cells.powers)
-        return Crossings(cells.places, from_counts(counts, self.settings))
+        return Crossings(cells.places, self.integrator.curve.levels(cells.powers))
 
     def echoes(self, dwells: Dwells) -> Crossings:
         """Every cell of thresholded video that is not zero, with its level."""
@@ -75,12 +71,12 @@ class Channel:
     def thresholds(self, dwells: Dwells, normalised: Normalised, first: int, stop: int) -> Real:
         """Those of every cell in some of the last message's dwells; infinite where blanked."""
         assert self.clutter is not None
-        cells = every_cell(dwells, normalised, self.window, first, stop)
+        cells = scan(dwells, normalised, self.window, range(first, stop))
         tail = self.clutter.tail
         found = tail.thresholds(cells, normalised.rules, normalised.rule)
         thresholds = np.full((stop - first, self.cells), np.inf)
         thresholds[cells.places[0] - first, cells.places[1]] = self.in_result_units(
-            cells._replace(powers=found), dwells
+            Crossings(cells.places, found), dwells
         ).powers
         return thresholds
 

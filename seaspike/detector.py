@@ -249,7 +249,7 @@ def detect_recording(
     result just yielded. Chunks are held without a copy, so each needs its own buffer.
     """
     first, step = 0, abs(detector.settings.azimuth_step_deg or 0)
-    each = np.asarray(azimuth_deg) if np.size(azimuth_deg) > 1 else None  # type: ignore[arg-type]
+    each = np.asarray(azimuth_deg) if azimuth_deg is not None and np.size(azimuth_deg) > 1 else None
     for piece in in_pieces(chunks, max(round(360 / step), 64) if step > 1e-6 else 2**20):
         if each is not None:
             azimuth_deg = each[first : first + len(piece)]

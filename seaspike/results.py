@@ -15,7 +15,7 @@ from seaspike.clutter.grid import Zone as Zone
 from seaspike.settings import Settings
 from seaspike.tracking.track import Track
 
-Real = NDArray[np.float64]
+Real = NDArray[np.float64]  # as in kernels, which would load numba
 
 LIGHT_MPS = 299_792_458.0
 
@@ -68,12 +68,12 @@ class Detections:
     azimuth_deg: float | None = None  # of the first frame
     dc_offset: complex = 0j  # that powers are measured from; the last found, in a long input
     doppler_hz: NDArray[np.float64] | None = None  # of each detection
-    whole_plots: Iterable[Plot] | None = None  # with ``track``: those that this message completed
-    tracks: Sequence[Track] = ()  # those that this message changed, lost ones included
-    warnings: Sequence[str] = ()  # such as a stale heading
     azimuths_deg: NDArray[np.float64] | None = None  # of each frame
     pulses: int = 1  # in each dwell
     hop: int = 1  # frames from each dwell to the next
+    whole_plots: Iterable[Plot] | None = None  # with ``track``: those that this message completed
+    tracks: Sequence[Track] = ()  # those that this message changed, lost ones included
+    warnings: Sequence[str] = ()  # such as a stale heading
 
     def __len__(self) -> int:
         return len(self.cell)

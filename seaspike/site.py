@@ -71,5 +71,4 @@ class Site(Stateful):
         start_m, step_m = self.settings.range_start_m or 0.0, self.settings.range_step_m or 0.0
         dwell, cell = hits.places
         places = dwells.bearings(self.heading_deg), dwell, start_m + step_m * cell
-        clear = ~self.mask.covers(self.latitude, self.longitude, *places)
-        return Crossings(hits.places.compress(clear, 1), hits.powers.compress(clear, 1))
+        return hits.where(~self.mask.covers(self.latitude, self.longitude, *places))

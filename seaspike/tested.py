@@ -1,7 +1,7 @@
 """One message after the CFAR test, and the two ways of reading it."""
 
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from seaspike.pulses.dwells import Dwells
 from seaspike.results import Detections
 
 
-class Tested(NamedTuple):
+@dataclass(slots=True)
+class Tested:
     channel: Channel
     pulses: Pulses
     dwells: Dwells
@@ -24,7 +25,8 @@ class Tested(NamedTuple):
 
     def detections(self) -> Detections:
         """By frame, for the user."""
-        channel, pulses, dwells, _, (places, powers) = self
+        channel, pulses, dwells = self.channel, self.pulses, self.dwells
+        places, powers, spectra = self.hits.places, self.hits.powers, dwells.spectra
         frame = places[0] if dwells.pulses == 1 else dwells.first_frame + dwells.hop * places[0]
         clutter, azimuths = channel.clutter, pulses.azimuth_deg
         return Detections(
@@ -34,21 +36,27 @@ class Tested(NamedTuple):
             powers[1],
             len(pulses.samples),
             channel.cells,
-            [*clutter.zones] if clutter else [],
+            clutter.zones if clutter else (),
             channel.settings,
             clutter.warming_up if clutter else False,
             pulses.given_time,
             None if azimuths is None else float(azimuths[0]),
-            dwells.spectra.offset if dwells.spectra else dwells.offset or 0j,
-            self._doppler_hz(),
-            azimuths_deg=azimuths,
-            pulses=dwells.pulses,
-            hop=dwells.hop,
+            spectra.offset if spectra else dwells.offset or 0j,
+            self._doppler_hz() if spectra else None,
+            azimuths,
+            dwells.pulses,
+            dwells.hop,
         )
 
     def picture(self) -> Picture:
         """By dwell and with the video, for the tracker and for displays."""
-        channel, pulses, dwells, normalised, (places, powers) = self
+        channel, pulses, dwells, normalised = (
+            self.channel,
+            self.pulses,
+            self.dwells,
+            self.normalised,
+        )
+        places, powers = self.hits.places, self.hits.powers
         number, clutter = np.arange(len(dwells.video)), channel.clutter
         return Picture(
             dwells.first_frame + dwells.hop * number,

@@ -16,7 +16,7 @@ from numpy import float32
 
 from seaspike.cfar.window import Window, bounds
 from seaspike.kernels.compiling import Floats, inner_kernel
-from seaspike.kernels.vectors import WIDTH, count, load, lowest, only, store, total
+from seaspike.kernels.vectors import WIDTH, count, filled, load, lowest, only, store, total, zeros
 
 HELD_ROWS = 4  # a window's I, Q, power and neighbours (exact, where under min_pts)
 ONE, ZERO = float32(1), float32(0)
@@ -59,25 +59,57 @@ def _mean_without_noise(window: Window, held: Floats) -> float32:
 
 
 @inner_kernel
-def window_level(window: Window, held: Floats) -> float32:
-    """The level of the points whose I, Q and power are in ``held``."""
-    reach, least = MARGIN * window.eps**2, window.min_pts
+def _inner_power(window: Window, power: Floats) -> float32:
+    """The power up to which every point is surely core; negative if none is."""
+    reach, least = float32(MARGIN * window.eps**2), window.min_pts
     twelfth = sixth = third = 0  # the points within that part of eps of the origin
     for at in range(0, window.size, WIDTH):
-        power = load(held[2], at, np.nan)
-        twelfth += count(power <= reach * (1 / 144))
-        sixth += count(power <= reach * (1 / 36))
-        third += count(power <= reach * (1 / 9))
-    rest = 11 / 12 if twelfth >= least else 5 / 6 if sixth >= least else 2 / 3
-    inner = reach * rest**2 if third >= least else -1
+        powers = load(power, at, np.nan)
+        twelfth += count(powers <= reach * float32(1 / 144))
+        sixth += count(powers <= reach * float32(1 / 36))
+        third += count(powers <= reach * float32(1 / 9))
+    rest = (third >= least) * (8 + 2 * (sixth >= least) + (twelfth >= least))  # twelfths of eps
+    return reach * float32(rest * rest) * float32(1 / 144) - float32(rest == 0)
+
+
+@inner_kernel
+def _neighbours(window: Window, held: Floats, point: int, inner: float32) -> tuple[int, bool]:
+    """How many a point has, and whether any is inner."""
+    neighbours = inner_ones = 0
     for at in range(0, window.size, WIDTH):
-        store(held[3], at, least)
+        near = _near(window, held, at, held[0, np.uintp(point)], held[1, np.uintp(point)])
+        neighbours += count(near)
+        inner_ones |= near & (load(held[2], at, 0) <= inner)
+    return neighbours, inner_ones != 0
+
+
+@inner_kernel
+def window_level(window: Window, held: Floats) -> float32:
+    """The level of the points whose I, Q and power are in ``held``.
+
+    Nearly every outer point either has an inner neighbour, and is kept, or has none at all.
+    """
+    inner, kept, kept_power, in_doubt = _inner_power(window, held[2]), window.size, zeros(), False
+    for at in range(0, window.size, 2 * WIDTH):  # one loop over both vectors mispredicts less
+        first, second = load(held[2], at, np.nan), load(held[2], at + WIDTH, np.nan)
+        outer, noise = (first > inner) | (second > inner) << WIDTH, 0
+        while outer:
+            neighbours, is_kept = _neighbours(window, held, at + lowest(outer), inner)
+            is_kept |= neighbours >= window.min_pts
+            noise |= 0 if is_kept else outer & -outer
+            in_doubt |= (not is_kept) & (neighbours > 1)
+            outer &= outer - 1
+        kept -= count(noise)
+        kept_power = (
+            kept_power + only(filled(first, 0), ~noise) + only(filled(second, 0), ~noise >> WIDTH)
+        )
+    if kept and not in_doubt:
+        return float32(total(kept_power) / float32(kept))
+    for at in range(0, window.size, WIDTH):
+        store(held[3], at, window.min_pts)
         outer = load(held[2], at, np.nan) > inner
         while outer:
-            point, neighbours = at + lowest(outer), 0
-            for others in range(0, window.size, WIDTH):
-                neighbours += count(_near(window, held, others, held[0, point], held[1, point]))
-            held[3, point] = neighbours
+            held[3, at + lowest(outer)] = _neighbours(window, held, at + lowest(outer), inner)[0]
             outer &= outer - 1
     return _mean_without_noise(window, held)
 

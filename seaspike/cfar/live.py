@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from seaspike.kernels.compiling import Floats, inner_kernel
 from seaspike.kernels.search import count_under
-from seaspike.kernels.vectors import WIDTH, load, lowest
+from seaspike.kernels.vectors import ALL, WIDTH, load, lowest
 
 Runs = NDArray[np.int32]  # (CELL or POINT, room for half the cells and two)
 CELL, POINT = range(2)
@@ -21,7 +21,7 @@ def find_runs(row: Floats, runs: Runs) -> int:
     count = points = was_live = 0
     for at in range(0, len(row) + 1, WIDTH):
         live = load(row, at, np.nan) >= 0
-        changes = (live ^ (live << 1 | was_live)) & ((1 << WIDTH) - 1)
+        changes = (live ^ (live << 1 | was_live)) & ALL
         while changes:
             cell = at + lowest(changes)
             if was_live:

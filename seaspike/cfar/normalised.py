@@ -1,6 +1,6 @@
 """What the CFAR test is given: dwells, their clutter's level, and the rule for each threshold."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from seaspike.kernels.compiling import Floats, Indices, inner_kernel
 from seaspike.kernels.vectors import WIDTH, load
@@ -8,7 +8,8 @@ from seaspike.kernels.vectors import WIDTH, load
 SCALE, FACTOR, WEIGHT, SLOPE = range(4)  # the rows of a rule
 
 
-class Normalised(NamedTuple):
+@dataclass(slots=True)
+class Normalised:
     """A cell's amplitude, times its SCALE and its tile's, is that in clutter of power 1.
 
     Its threshold is then FACTOR * (WEIGHT * Z + 1 - WEIGHT), where Z is the level of its

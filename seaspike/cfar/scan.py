@@ -1,6 +1,7 @@
 """The CFAR test itself: every cell of every dwell against its threshold."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy import float32
@@ -10,41 +11,58 @@ from seaspike.cfar import live
 from seaspike.cfar.dbscan import HELD_ROWS, sliding_levels
 from seaspike.cfar.methods import surely_under, window_level
 from seaspike.cfar.normalised import FACTOR, SCALE, WEIGHT, Normalised, is_even, spread
+from seaspike.cfar.points import place_points, place_window
 from seaspike.cfar.suspects import BITS, FIRST, Dwell, find_floor, find_suspects
-from seaspike.cfar.window import DBSCAN, MIN_REFERENCE_CELLS, Window, bounds
-from seaspike.kernels.compiling import Floats, Indices, Real, inner_kernel, kernel
-from seaspike.kernels.search import count_under
+from seaspike.cfar.window import DBSCAN, MIN_REFERENCE_CELLS, Window
+from seaspike.kernels.compiling import Flags, Floats, Indices, Real, inner_kernel, kernel
 from seaspike.kernels.threads import by_rows
-from seaspike.kernels.tiles import TILE, new_tile
-from seaspike.kernels.vectors import WIDTH, evens, load, lowest, odds, store
+from seaspike.kernels.tiles import TILE, new_tile, reshaped
+from seaspike.kernels.vectors import lowest
 from seaspike.pulses.dwells import Dwells
 from seaspike.pulses.frames import Frames
+from seaspike.settings import REFERENCE_CELLS
 
 FEW = 1 / 32  # of a dwell's cells: so many suspects cost less than a floor under their Z
 
 
-class Crossings(NamedTuple):
+@dataclass(slots=True)
+class Crossings:
     """Cells, in order of dwell and then of range."""
 
     places: Indices  # rows dwell and cell
     powers: Real  # rows power and threshold, before normalising
 
-
-def scan(dwells: Dwells, normalised: Normalised, window: Window) -> Crossings:
-    """The cells that are over their thresholds."""
-    given = dwells.iq, dwells.offset or 0j, dwells.offset is not None, *normalised, tuple(window)
-    parts = by_rows(_scan, *dwells.amplitude.shape, *given, False)
-    if len(parts) == 1:
-        return Crossings(*parts[0])
-    return Crossings(*(np.concatenate(rows, axis=1) for rows in zip(*parts, strict=True)))
+    def where(self, flags: Flags) -> "Crossings":
+        return Crossings(self.places.compress(flags, 1), self.powers.compress(flags, 1))
 
 
-def every_cell(
-    dwells: Dwells, normalised: Normalised, window: Window, first: int, stop: int
+def scan(
+    dwells: Dwells, normalised: Normalised, window: Window, every_cell_of: range | None = None
 ) -> Crossings:
-    """Every live cell of these dwells, with its threshold."""
-    given = dwells.iq, dwells.offset or 0j, dwells.offset is not None, *normalised, tuple(window)
-    return Crossings(*_scan(*given, True, first, stop))
+    """The cells that are over their thresholds; or every live cell of some dwells."""
+    amplitude, offset = normalised.amplitude, dwells.offset
+    everything = every_cell_of is not None
+    places, powers = (_scan if everything else by_rows(_scan, amplitude.size, _joined))(
+        dwells.iq,
+        offset or 0j,
+        offset is not None,
+        amplitude,
+        normalised.tile_scale,
+        normalised.edges,
+        normalised.rules,
+        normalised.rule,
+        normalised.ceiling,
+        window[:],
+        everything,
+        0 if every_cell_of is None else every_cell_of.start,
+        len(amplitude) if every_cell_of is None else every_cell_of.stop,
+    )
+    return Crossings(places, powers)
+
+
+def _joined(parts: list[tuple[Indices, Real]]) -> tuple[Indices, Real]:
+    places, powers = zip(*parts, strict=True)
+    return np.concatenate(places, 1), np.concatenate(powers, 1)
 
 
 @kernel
@@ -73,14 +91,12 @@ def _scan(
                 _resized(places, found, 2 * (found + cells)),
                 _resized(powers, found, 2 * (found + cells)),
             )
-        samples, own = iq[row if has_phase else 0], rules[rule[row]]
+        parts, own = iq[row if has_phase else 0].view(float32), rules[rule[row]]
         scale, gain = own[SCALE], tile_scale[row, 0]
         if not is_even(tile_scale[row]):
             scale, gain = work[HELD_ROWS, :cells], float32(1)
             spread(tile_scale[row], own[SCALE], edges, scale)
-        dwell = Dwell(
-            amplitude[row], scale, gain, samples, offset, has_phase, own, float32(ceiling)
-        )
+        dwell = Dwell(amplitude[row], scale, gain, parts, offset, has_phase, own, float32(ceiling))
         before, found = (
             found,
             _test(dwell, window, everything, (work, lists, held), places[1], powers, found),
@@ -112,38 +128,66 @@ def _test(
     if window.size < MIN_REFERENCE_CELLS:
         return found
     least = float32(window.size < whole.size)  # a short window is too noisy to go under the map
-    held = held.reshape(-1)[: HELD_ROWS * window.size].reshape(HELD_ROWS, window.size)
     if count > FEW * size:
         find_floor(dwell, window, runs, stretches, (points[0], lists[4]), level)
         groups, count = find_suspects(dwell, level, margin, suspects)
     # Past this many suspects, sliding along the dwell is cheaper than a visit to each.
     slide = window.method == DBSCAN and count * window.size > 24 * size + 1024
     if slide:
-        _place(dwell, runs, stretches, 0, size, points, 0)
-        sliding_levels(window, points, size, held, level)
+        place_points(dwell, runs, 0, 0, size, points, 0)
+        sliding_levels(window, points, size, reshaped(held, HELD_ROWS, window.size), level)
 
+    run, is_usual = 0, window.method == DBSCAN and window.size == REFERENCE_CELLS
     for group in range(groups):
         bits = np.int64(np.uint32(suspects[BITS, group]))
         while bits:
             cell, bits = suspects[FIRST, group] + lowest(bits), bits & (bits - 1)
-            point = cell if size == len(level) else live.points_before(runs, stretches, cell)
+            while cell >= runs[live.CELL, run + 1]:
+                run += 1
             factor, weight = dwell.rule[FACTOR, cell], dwell.rule[WEIGHT, cell]
             scale = dwell.scale[cell] * dwell.gain
             power = (dwell.amplitude[cell] * scale) ** 2
-            if not slide:
-                a, b, c, d = bounds(window, point, size)
-                for start, stop, at in (a, b, 0), (c, d, b - a):
-                    _place(dwell, runs, stretches, start, stop, held, at)
-                if not everything and surely_under(window, held, power / factor):
-                    continue
-            z = min(
-                max(level[point] if slide else window_level(window, held), least), dwell.ceiling
+            if slide:
+                z = level[cell - runs[live.CELL, run] + runs[live.POINT, run]]
+            elif is_usual:  # the same steps, compiled for this method and size
+                usual = Window(DBSCAN, REFERENCE_CELLS, window.guard, window.eps, window.min_pts, 0)
+                z = _level(dwell, usual, runs, run, cell, size, float32(0), held)
+            else:
+                z = _level(
+                    dwell,
+                    window,
+                    runs,
+                    run,
+                    cell,
+                    size,
+                    float32(np.inf) if everything else power / factor,
+                    held,
+                )
+            threshold = factor * (
+                weight * min(max(z, least), dwell.ceiling) + (float32(1) - weight)
             )
-            threshold = factor * (weight * z + (float32(1) - weight))
-            cells[found], powers[0, found] = cell, _echo(dwell, cell)
-            powers[1, found] = threshold / np.float64(scale) ** 2
-            found += everything or power > threshold
+            if everything or power > threshold:
+                cells[found], powers[0, found] = cell, _echo(dwell, cell)
+                powers[1, found] = threshold / np.float64(scale) ** 2
+                found += 1
     return found
+
+
+@inner_kernel
+def _level(
+    dwell: Dwell,
+    window: Window,
+    runs: live.Runs,
+    run: int,
+    cell: int,
+    points: int,
+    enough: float32,
+    room: Floats,
+) -> float32:
+    """A cell's Z; or infinity, if it is quicker to show that it is over ``enough``."""
+    held = reshaped(room, HELD_ROWS, window.size)
+    place_window(dwell, window, runs, run, cell, points, held)
+    return float32(np.inf) if surely_under(window, held, enough) else window_level(window, held)
 
 
 @inner_kernel
@@ -155,36 +199,11 @@ def _shrunk(window: Window, points: int) -> Window:
 
 
 @inner_kernel
-def _place(
-    dwell: Dwell, runs: live.Runs, count: int, start: int, stop: int, out: Floats, at: int
-) -> None:
-    """Put these points' normalised I, Q and power in ``out``, from column ``at`` on.
-
-    Up to a vector of columns after them is written over.
-    """
-    parts, run = dwell.samples.view(float32), 0
-    if count > 1:
-        run = count_under(runs[live.POINT, :count], start + 1) - 1
-    while start < stop:
-        cell = runs[live.CELL, run] + start - runs[live.POINT, run]
-        scale = load(dwell.scale, cell, 0) * dwell.gain
-        amplitude = load(dwell.amplitude, cell, 0) * scale
-        first, second = load(parts, 2 * cell, 0), load(parts, 2 * cell + WIDTH, 0)
-        scale = scale if dwell.has_phase else amplitude
-        store(out[0], at, (evens(first, second) - dwell.offset.real) * scale)
-        store(out[1], at, (odds(first, second) - dwell.offset.imag) * scale)
-        store(out[2], at, amplitude * amplitude)
-        placed = min(WIDTH, stop - start, runs[live.POINT, run + 1] - start)
-        start, at = start + placed, at + placed
-        run += start == runs[live.POINT, run + 1]
-
-
-@inner_kernel
 def _echo(dwell: Dwell, cell: int) -> float:
     """A cell's power, to double precision."""
     if not dwell.has_phase:
         return float(np.float64(dwell.amplitude[cell]) ** 2)
-    echo = complex(dwell.samples[cell]) - dwell.offset
+    echo = complex(dwell.parts[2 * cell], dwell.parts[2 * cell + 1]) - dwell.offset
     return echo.real**2 + echo.imag**2
 
 

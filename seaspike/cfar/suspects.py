@@ -13,7 +13,6 @@ from seaspike.cfar.sums import Totals
 from seaspike.cfar.window import Window
 from seaspike.kernels.compiling import Floats, inner_kernel
 from seaspike.kernels.vectors import WIDTH, count, load, smaller, store
-from seaspike.pulses.frames import Frames
 
 # A suspect's cell is its group's first plus the place of a bit that is set.
 Suspects = NDArray[np.int32]  # (FIRST or BITS, groups)
@@ -28,7 +27,7 @@ class Dwell(NamedTuple):
     amplitude: Floats
     scale: Floats
     gain: float32
-    samples: Frames  # I/Q; without ``has_phase``, made-up phases
+    parts: Floats  # I and Q by turns; without ``has_phase``, those of made-up phases
     offset: complex
     has_phase: bool
     rule: Floats

@@ -2,9 +2,9 @@
 
 from math import sqrt
 
-from seaspike.clutter.survey import ROUGHNESS_ROWS
 from seaspike.snapshot import Stateful
 
+SAMPLED_DWELLS = 8  # of a message, for its roughness
 FEWEST_TILES = 24  # in a message, for it to say anything
 TOLERANCE = 0.1  # of the usual roughness; the map's own learning follows smaller changes
 TILE_NOISE = 0.25  # of one tile's roughness, over the mean
@@ -41,13 +41,12 @@ class Change(Stateful):
         self.usual += (roughness - self.usual) / self.messages
         return False
 
-    def has_widened(self, tiles: int, dwells: int) -> bool:
-        """Whether a stretch of range that was always blanked has come alive."""
+    def has_widened(self, tiles: float) -> bool:
+        """Whether a stretch of range that was always blanked has come alive in a dwell."""
         if tiles <= self.widest:
             return False
-        width = tiles / len(range(0, dwells, -(-dwells // ROUGHNESS_ROWS)))
-        before, self.widest = self.widest, max(self.widest, width)
-        return 0 < before < width / 1.1
+        before, self.widest = self.widest, tiles
+        return 0 < before < tiles / 1.1
 
     def _departure(self, roughness: float, tiles: int) -> float:
         """In standard deviations, beyond what is tolerated."""

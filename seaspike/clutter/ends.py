@@ -3,15 +3,16 @@
 import numpy as np
 
 from seaspike.clutter.robust import DB
-from seaspike.kernels.compiling import Floats, Real
+from seaspike.kernels.compiling import Floats, Real, inner_kernel, kernel
+from seaspike.kernels.logarithm import log
+from seaspike.kernels.vectors import ALL, WIDTH, load
 
-CELLS = 64
+CELLS = 2 * WIDTH
 STARTS = np.geomspace(0.3, 60, 24)  # the ranges that the first cell may be at, in cells
 
 _LOG_RANGE = np.log(np.arange(CELLS) + STARTS[:, None])
 _LOG_RANGE -= _LOG_RANGE.mean(1, keepdims=True)
 _LOG_RANGE /= np.linalg.norm(_LOG_RANGE, axis=1, keepdims=True)
-_CAUTION = 1 / (2 + np.arange(CELLS // 2))  # few cells fix the level of the nearest
 
 
 def follow_steep_start(amplitude: Floats, tile_level: Floats, profile: Floats) -> None:
@@ -23,24 +24,55 @@ def follow_steep_start(amplitude: Floats, tile_level: Floats, profile: Floats) -
     falls = first - second > 2 * DB and second - fourth > 2 * DB and second > third
     if not falls or len(profile) < 2 * CELLS:
         return
-    near = amplitude[:, :CELLS]
-    near = near[near.min(1) > 0]
-    if not len(near):
+    _redraw(np.ascontiguousarray(amplitude[:, :CELLS]), near := profile[:CELLS].copy())
+    profile[:CELLS] = near
+
+
+@kernel
+def _redraw(amplitude: Floats, profile: Floats) -> None:
+    work, rows, half = np.zeros((2, CELLS)), 0, CELLS // 2
+    measured, fitted = work[0], work[1]
+    for dwell in range(len(amplitude)):
+        row = amplitude[dwell]
+        if (load(row, 0, 0) > 0) & (load(row, WIDTH, 0) > 0) == ALL:
+            rows += 1
+            for cell in range(CELLS):
+                measured[cell] += log(row[cell])
+    if not rows:
         return
-    measured = np.log(near).sum(0, np.float64) / len(near)
-    fitted = _power_law(measured)
-    spread = 1.5 * np.abs(measured - fitted).sum() / CELLS
-    fitted = _power_law(np.minimum(measured, fitted + 2 * spread))  # now without targets
-    by_eights = np.abs((measured - fitted).reshape(-1, 8).sum(1)) / 8
-    if np.count_nonzero(by_eights < 0.2 + spread / 3) > len(by_eights) / 2:
-        half = CELLS // 2
-        joining = (np.log(profile[half:CELLS]) - fitted[half:]).sum() / half
-        profile[:half] = np.exp(fitted[:half] + joining + spread * _CAUTION)
+    for cell in range(CELLS):
+        measured[cell] /= rows
+    _power_law(measured, np.inf, fitted)
+    spread = 0.0
+    for cell in range(CELLS):
+        spread += 1.5 * abs(measured[cell] - fitted[cell]) / CELLS
+    _power_law(measured, 2 * spread, fitted)  # now without targets
+    close, joining = 0, 0.0
+    for first in range(0, CELLS, 8):
+        misfit = 0.0
+        for cell in range(first, first + 8):
+            misfit += (measured[cell] - fitted[cell]) / 8
+            joining += (log(profile[cell]) - fitted[cell]) / half if cell >= half else 0
+        close += abs(misfit) < 0.2 + spread / 3
+    for cell in range(half if close > CELLS / 16 else 0):  # few cells fix the level of the nearest
+        profile[cell] = np.exp(fitted[cell] + joining + spread / (2 + cell))
 
 
-def _power_law(measured: Real) -> Real:
-    """The best line in log range, over every place that the range may start from."""
-    slopes = _LOG_RANGE @ measured
-    best = slopes.argmin()
-    line: Real = measured.sum() / CELLS + slopes[best] * _LOG_RANGE[best]
-    return line
+@inner_kernel
+def _power_law(measured: Real, most: float, fitted: Real) -> None:
+    """Fit the best line in log range, over every place that the range may start from.
+
+    No cell counts as more than ``most`` over the last line.
+    """
+    mean, steepest, best = 0.0, np.inf, 0
+    for cell in range(CELLS):
+        fitted[cell] = min(measured[cell], fitted[cell] + most)
+        mean += fitted[cell] / CELLS
+    for start in range(len(STARTS)):
+        slope = 0.0
+        for cell in range(CELLS):
+            slope += _LOG_RANGE[start, cell] * fitted[cell]
+        if slope < steepest:
+            steepest, best = slope, start
+    for cell in range(CELLS):
+        fitted[cell] = mean + steepest * _LOG_RANGE[best, cell]

@@ -15,10 +15,10 @@ from seaspike.cfar.window import Window, fit_window, looks_further
 from seaspike.clutter.grid import Grid
 from seaspike.clutter.histograms import BINS, SUMMARY, count_cells, summarise
 from seaspike.clutter.k_law import HIGHEST_SHAPE, LOWEST_SHAPE
-from seaspike.clutter.law import Law, rarity
+from seaspike.clutter.law import LOG_FACTOR, SLOPE, UNIT, WEIGHT, Law, rarity
 from seaspike.clutter.levels import Sample
-from seaspike.kernels.compiling import Floats, Real, kernel
-from seaspike.networks import shipped
+from seaspike.clutter.network import shipped
+from seaspike.kernels.compiling import Floats, Real, kernel, lean_kernel
 from seaspike.settings import Settings
 from seaspike.snapshot import Stateful
 
@@ -50,21 +50,18 @@ class Factors(Stateful):
 
     def __init__(self, grid: Grid, sectors: int) -> None:
         zones = len(grid.zone_tiles)
-        self.grid, self.cells = grid, int(grid.tile_edges[-1])
+        self.grid, self.cells = grid, grid.cells
         self.histograms = np.zeros((sectors, zones, 2, 3, BINS), np.float32)
-        self.units = np.ones((sectors, zones), np.float32)
+        self.units = np.zeros((sectors, zones), np.float32)
         self.outputs = np.zeros((sectors, zones, OUTPUTS), np.float32)
         self.recent = [np.empty(0, np.float32)] * sectors
 
     def inputs(self, sector: int, sample: Sample, kept: float) -> Floats:
         """Add a sample to a sector's histograms, and return the network's inputs for them."""
         histograms, window = self.histograms[sector], default_window(self.cells)
-        histograms *= np.float32(kept)
-        edges = self.grid.tile_edges, self.grid.zone_edges
-        count_cells(sample.power, sample.kinds, *edges, window.size, window.guard, histograms)
-        summary = summarise(histograms)
-        self.units[sector] = np.exp(summary[:-1, 0])
-        return _features(summary, sample.scatter, self.cells)
+        given = self.grid.tile_edges, self.grid.zone_edges, window.size, window.guard
+        count_cells(sample.power, sample.kinds, *given, kept, histograms)
+        return _features(summarise(histograms), sample.scatter, self.cells, self.units[sector])
 
     def learn(self, sector: int, sample: Sample, kept: float, settings: Settings) -> bool:
         """False if the samples are smoother than noise, and so are not single pulses."""
@@ -76,22 +73,24 @@ class Factors(Stateful):
             inputs = self.inputs(sector, sample, kept)
             if _smoother_than_noise(inputs):
                 return False
-            self.outputs[sector] = _pooled(shipped("detector")(inputs), inputs)
+            self.outputs[sector] = _pooled(shipped()(inputs), inputs)
         return True
 
     def law(self, sector: int, settings: Settings) -> Law:
-        window, default = fit_window(settings, self.cells), default_window(self.cells)
-        chosen = _choose(self.outputs[sector], rarity(settings.pfa), looks_further(settings))
-        log_factor, slope, weight, shape = chosen
+        further = looks_further(settings)
+        laws, shapes = _choose(
+            self.outputs[sector], self.units[sector], rarity(settings.pfa), further
+        )
         if settings.by_shape:
-            shape[:] = settings.shape or shape
-            log_factor[:] = np.log(calibration(window, settings.pfa)(settings.shape or shape[0]))
-            weight[:] = 1
-        elif window._replace(guard=0, keep=0) != default._replace(guard=0, keep=0):
-            ratio = relative_factor(default, window, settings.pfa)
-            log_factor += np.log([ratio(one) for one in shape.tolist()])
-        by_zone = np.array([self.units[sector], log_factor, slope, weight], np.float32)
-        return Law(np.repeat(by_zone, self.grid.zone_tiles, 1), shape.tolist())
+            shapes[:], window = settings.shape or shapes, fit_window(settings, self.cells)
+            factor = calibration(window, settings.pfa)(settings.shape or shapes[0])
+            laws[LOG_FACTOR], laws[WEIGHT] = log(factor), 1
+        elif not further:
+            window, default = fit_window(settings, self.cells), default_window(self.cells)
+            if window._replace(guard=0, keep=0) != default._replace(guard=0, keep=0):
+                ratio = relative_factor(default, window, settings.pfa)
+                laws[LOG_FACTOR] += np.log([ratio(shape) for shape in shapes.tolist()])
+        return Law(laws.repeat(self.grid.zone_tiles, 1), shapes.tolist())
 
     def _estimate_shape(self, sector: int, sample: Sample, kept: float, settings: Settings) -> None:
         from seaspike.clutter.shape import shape_of
@@ -115,8 +114,11 @@ def default_window(cells: int) -> Window:
 
 
 @kernel
-def _features(summary: Floats, scatter: float, cells: int) -> Floats:
-    """A row a zone: its own summary, the whole frame's, and how noisy and long the profile is."""
+def _features(summary: Floats, scatter: float, cells: int, units: Floats) -> Floats:
+    """A row a zone: its own summary, the whole frame's, and how noisy and long the profile is.
+
+    ``units`` gets each zone's mean power.
+    """
     zones = len(summary) - 1
     out = np.empty((zones, FEATURES), np.float32)
     for zone in range(zones):
@@ -124,6 +126,7 @@ def _features(summary: Floats, scatter: float, cells: int) -> Floats:
             out[zone, j], out[zone, SUMMARY + j] = summary[zone, j], summary[zones, j]
         for j in 1, SUMMARY + 1:
             out[zone, j] = min(out[zone, j], MOST_CELLS)
+        units[zone] = np.exp(summary[zone, 0])
         out[zone, -3] = np.log(scatter)
         out[zone, -2] = np.log(min(max(cells, 9), 4096))
         out[zone, -1] = zone == 0 or zone == zones - 1
@@ -151,22 +154,23 @@ def _pooled(outputs: Floats, inputs: Floats) -> Floats:
     return pooled
 
 
+@lean_kernel
 def _smoother_than_noise(inputs: Floats) -> bool:
     """Whether any zone's powers, or the whole frame's, are clearly less spread than noise's."""
-    for summary in inputs[0, SUMMARY:].tolist()[:11], *inputs[:, :11].tolist():
-        log_cells, third, top = summary[1], summary[_THIRD], summary[_TOP]
-        if top - third < 0.9 * _TOP_OVER_THIRD - 10 * np.exp(-log_cells / 2):
+    for zone in range(len(inputs) + 1):
+        summary = inputs[zone] if zone < len(inputs) else inputs[0, SUMMARY:]
+        if summary[_TOP] - summary[_THIRD] < 0.9 * _TOP_OVER_THIRD - 10 * np.exp(-summary[1] / 2):
             return True
     return False
 
 
 @kernel
-def _choose(outputs: Floats, wanted: float, any_weight: bool) -> Real:
-    """Rows of each zone's log factor, its slope against rarity, its weight of Z, and its shape.
+def _choose(outputs: Floats, units: Floats, wanted: float, any_weight: bool) -> tuple[Floats, Real]:
+    """The rows of a ``Law`` for each zone, and its shape.
 
     The weight is the one that gives the lowest threshold, leaning a little to the wider sea.
     """
-    chosen, knot = np.empty((4, len(outputs))), 0
+    laws, shapes, knot = np.empty((4, len(outputs)), np.float32), np.empty(len(outputs)), 0
     while knot + 2 < len(PFAS) and _RARITIES[knot + 1] < wanted - 1e-9:
         knot += 1
     for zone in range(len(outputs)):
@@ -179,8 +183,8 @@ def _choose(outputs: Floats, wanted: float, any_weight: bool) -> Real:
             log_factor = min(max(log_factor, wanted - 0.15), 60.0)
             cost = log_factor + row[LEVELS_AT + j] + 0.04 * WEIGHTS[j]
             if not cost >= lowest:
-                lowest, chosen[0, zone], chosen[2, zone] = cost, log_factor, WEIGHTS[j]
-                chosen[1, zone] = min(max(slope, 1.0), 8.0)
+                lowest, laws[LOG_FACTOR, zone], laws[WEIGHT, zone] = cost, log_factor, WEIGHTS[j]
+                laws[UNIT, zone], laws[SLOPE, zone] = units[zone], min(max(slope, 1.0), 8.0)
         shape = 4 / np.expm1(max(row[-1], 1e-6))
-        chosen[3, zone] = min(max(shape, LOWEST_SHAPE), HIGHEST_SHAPE)
-    return chosen
+        shapes[zone] = min(max(shape, LOWEST_SHAPE), HIGHEST_SHAPE)
+    return laws, shapes

@@ -19,12 +19,16 @@ class Zone(NamedTuple):
     shape: float
 
 
+Zones = tuple[Zone, ...]
+
+
 class Grid(NamedTuple):
     tile_edges: NDArray[np.intp]  # in cells
     zone_edges: NDArray[np.intp]  # in tiles
     tile_cells: NDArray[np.intp]
     zone_tiles: NDArray[np.intp]
-    zone_cells: tuple[int, ...]  # the zones' edges, in cells
+    zone_cells: tuple[list[int], list[int]]  # each zone's first and last
+    cells: int
 
 
 @lru_cache(maxsize=64)
@@ -36,7 +40,9 @@ def grid_for(cells: int) -> Grid:
     tiles = _odd(cells // (16 if cells >= 496 else 8 if cells >= 120 else 4), 3)
     zones = min(_odd(int(cells**0.5 / 7.3), 1), MAX_ZONES)
     edges = _split(cells, tiles), _split(tiles, zones)
-    return Grid(*edges, np.diff(edges[0]), np.diff(edges[1]), tuple(edges[0][edges[1]].tolist()))
+    starts = edges[0][edges[1]]
+    spans = starts[:-1].tolist(), (starts[1:] - 1).tolist()
+    return Grid(*edges, np.diff(edges[0]), np.diff(edges[1]), spans, cells)
 
 
 def _odd(count: int, least: int) -> int:

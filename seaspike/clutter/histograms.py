@@ -16,6 +16,8 @@ from seaspike.clutter.grid import SHIP
 from seaspike.kernels.compiling import Floats, Indices, inner_kernel, kernel
 from seaspike.kernels.logarithm import log
 
+Integers = NDArray[int32]
+
 POWER, RATIO, LEVEL = range(3)
 BINS = 96
 FIRST_BIN = int(float32(2.0**-10).view(int32)) >> 21
@@ -40,28 +42,32 @@ def count_cells(
     zone_edges: Indices,
     window_size: int,
     guard: int,
+    kept: float,
     out: Floats,
 ) -> None:
     """Add normalised powers to histograms of (zones, SEA or OBJECT, POWER or RATIO or LEVEL, BINS).
 
-    ``kinds`` says what each row's tiles hold. ``power`` is used up.
+    They first fade by ``kept``. ``kinds`` says what each row's tiles hold. ``power`` is used up.
     """
     cells = power.shape[1]
-    lists, counts = np.empty((5, cells + 2), int32), np.zeros(out.shape, int32)
-    bins, runs = lists[:2], lists[2:4]
+    lists, counts = np.empty((7, cells + 2), int32), np.zeros(out.shape, int32)
+    bins, runs, totals, edges = lists[:3], lists[3:5], lists[5], lists[6, : len(tile_edges)]
     for row in range(len(power)):
         count = live.find_runs(power[row], runs)
         size = runs[live.POINT, count]
         room = min(window_size, (size - 2 * guard - 1) // 2 * 2)
         if room < 2:
             continue
-        window, totals = Window(CA, room, guard, 0.0, 0, room), lists[4, : size + 1]
         live.close_up(power[row], runs, count)
-        _bin(window, power[row, :size], totals, bins)
-        _count_row(window, totals, bins, (runs, count), kinds[row], tile_edges, zone_edges, counts)
+        for j in range(len(edges)):
+            edge = tile_edges[j]
+            edges[j] = edge if size == cells else live.points_before(runs, count, edge)
+        window = Window(CA, room, guard, 0.0, 0, room)
+        _bin(window, power[row, :size], edges, totals[: size + 1], bins)
+        _count(bins, kinds[row], edges, zone_edges, counts)
     total, added = out.reshape(-1), counts.reshape(-1)
     for j in range(len(total)):
-        total[j] += added[j]
+        total[j] = total[j] * float32(kept) + float32(added[j])
 
 
 @inner_kernel
@@ -76,8 +82,8 @@ def _level(window: Window, first: int32, second: int32) -> float32:
 
 
 @inner_kernel
-def _bin(window: Window, power: Floats, totals: Totals, bins: NDArray[int32]) -> None:
-    """Give each cell its POWER and RATIO bins."""
+def _bin(window: Window, power: Floats, edges: Integers, totals: Totals, bins: Integers) -> None:
+    """Give each cell its POWER and RATIO bins, and each tile its LEVEL, which hardly varies."""
     for j in range(len(power)):
         totals[j] = int32((power[j] if power[j] < CAP else float32(CAP)) * float32(STEPS))
         bins[POWER, j] = _bin_of(power[j])
@@ -89,33 +95,27 @@ def _bin(window: Window, power: Floats, totals: Totals, bins: NDArray[int32]) ->
     for first, end in (0, start), (stop, len(power)):
         for cell in range(first, end):
             bins[RATIO, cell] = _bin_of(power[cell] / _level(window, *halves(window, totals, cell)))
+    for tile in range(len(edges) - 1):
+        middle = min((edges[tile] + edges[tile + 1]) // 2, len(power) - 1)
+        if start <= middle < stop:
+            level = _level(window, *interior_halves(window, totals, middle - start))
+        else:
+            level = _level(window, *halves(window, totals, middle))
+        bins[LEVEL, tile] = _bin_of(level * level)
 
 
 @inner_kernel
-def _count_row(
-    window: Window,
-    totals: Totals,
-    bins: NDArray[int32],
-    runs: tuple[live.Runs, int],
-    kinds: NDArray[np.uint8],
-    tile_edges: Indices,
-    zone_edges: Indices,
-    counts: NDArray[int32],
+def _count(
+    bins: Integers, kinds: NDArray[np.uint8], edges: Integers, zone_edges: Indices, counts: Integers
 ) -> None:
-    stop, is_whole = 0, len(totals) - 1 == tile_edges[-1]
     for zone in range(len(counts)):
-        for tile in range(zone_edges[zone], zone_edges[zone + 1]):
-            end = tile_edges[tile + 1]
-            start, stop = stop, end if is_whole else live.points_before(*runs, end)
-            if kinds[tile] == SHIP or stop == start:
-                continue
-            out = counts[zone, kinds[tile]]
-            for j in range(np.uintp(start), np.uintp(stop)):
-                out[POWER, np.uint32(bins[POWER, j])] += 1
-                out[RATIO, np.uint32(bins[RATIO, j])] += 1
-            # A window's mean hardly changes within a tile.
-            level = _level(window, *halves(window, totals, (start + stop) // 2))
-            out[LEVEL, _bin_of(level * level)] += stop - start
+        for tile in range(np.uintp(zone_edges[zone]), np.uintp(zone_edges[zone + 1])):
+            if kinds[tile] != SHIP:
+                out, start, stop = counts[zone, kinds[tile]], edges[tile], edges[tile + np.uintp(1)]
+                for j in range(np.uintp(start), np.uintp(stop)):
+                    out[POWER, np.uint32(bins[POWER, j])] += 1
+                    out[RATIO, np.uint32(bins[RATIO, j])] += 1
+                out[LEVEL, np.uint32(bins[LEVEL, tile])] += stop - start
 
 
 @kernel
@@ -129,7 +129,7 @@ def summarise(histograms: Floats) -> Floats:
     whole, both = np.zeros((2, 3, BINS), float32), np.empty((3, BINS), float32)
     for zone in range(zones):
         _add(whole.reshape(-1), histograms[zone].reshape(-1), whole.reshape(-1))
-    out = np.empty((zones + 1, SUMMARY), float32)
+    out, work = np.empty((zones + 1, SUMMARY), float32), np.empty((3, SUMMARY), float32)
     for zone in range(zones + 1):
         counts = whole
         if zone < zones and _total(histograms[zone, 0, POWER]) >= FEWEST:
@@ -141,15 +141,16 @@ def summarise(histograms: Floats) -> Floats:
         row[2] = np.sqrt(_total(counts[1, POWER]) / (_total(both[POWER]) + 1))
         at = 3
         for part in sea, both:
-            if at > 3 and row[2] == 0:  # no objects, so the same again
-                for j in range(3, at):
-                    row[at + j - 3] = row[j]
+            if at > 3 and row[2] == 0:  # with no objects, they are the same
                 break
             for kind in range(3):
                 tails = LEVEL_TAILS if kind == LEVEL else TAILS
                 less = 0.0 if kind == RATIO else log_unit * (2 if kind == LEVEL else 1)
-                _quantiles(part[kind], tails, less, row[at:])
+                _quantiles(part[kind], tails, less, row, at, work)
                 at += len(tails)
+        _within_bins(row, at, work)
+        for j in range(at, SUMMARY):
+            row[j] = row[j - at + 3]
     return out
 
 
@@ -183,10 +184,13 @@ def _censored_mean(counts: Floats) -> float:
 
 
 @inner_kernel
-def _quantiles(counts: Floats, tails: Floats, less: float, out: Floats) -> None:
+def _quantiles(
+    counts: Floats, tails: Floats, less: float, out: Floats, at: int, work: Floats
+) -> None:
     """The log values exceeded with these falling chances, out to the second strongest cell.
 
     The strongest may be the very cell under test, which must not raise its own threshold.
+    Each is the foot of its bin, until ``_within_bins`` has read ``work``.
     """
     total, j, beyond = _total(counts), BINS - 1, 0.0
     for i in range(len(tails) - 1, -1, -1):
@@ -194,8 +198,16 @@ def _quantiles(counts: Floats, tails: Floats, less: float, out: Floats) -> None:
         while j and beyond + counts[j] < wanted:
             beyond += counts[j]
             j -= 1
-        # The survival function is nearly straight on a log scale; 0.3 keeps the last bin finite.
-        within = beyond + counts[j] + 0.3
-        fall = log(float32(within / (beyond + 0.3))) + float32(1e-9)
-        share = min(max(log(float32(within / (wanted + 0.3))) / fall, 0.0), 1.0)
-        out[i] = LOG_EDGES[j] + share * (LOG_EDGES[j + 1] - LOG_EDGES[j]) - less
+        within = beyond + counts[j] + 0.3  # which keeps the last bin finite
+        out[at + i], work[0, at + i] = LOG_EDGES[j] - less, LOG_EDGES[j + 1] - LOG_EDGES[j]
+        work[1, at + i], work[2, at + i] = within / (wanted + 0.3), within / (beyond + 0.3)
+
+
+@inner_kernel
+def _within_bins(quantiles: Floats, stop: int, work: Floats) -> None:
+    """The survival function is nearly straight on a log scale."""
+    for j in range(3, stop):
+        share = log(work[1, j]) / (log(work[2, j]) + float32(1e-9))
+        quantiles[j] += work[0, j] * (
+            float32(0) if share < 0 else float32(1) if share > 1 else share
+        )

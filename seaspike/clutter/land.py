@@ -6,7 +6,7 @@ from numpy import float32
 from seaspike.clutter.ground import BLOCK_CELLS, Ground
 from seaspike.clutter.schedule import spread_out
 from seaspike.clutter.shores import find_land
-from seaspike.kernels.compiling import Flags, Floats, Real, kernel
+from seaspike.kernels.compiling import Flags, Floats, Real, lean_kernel
 from seaspike.pulses.dwells import Dwells
 from seaspike.settings import Settings
 from seaspike.snapshot import Stateful
@@ -17,12 +17,13 @@ YOUNG_SCANS, SCANS_APART = 4, 8  # when turning, it looks in each scan, then in 
 
 
 class Land(Stateful):
-    saved = ("ground", "is_land", "looked_at")
+    saved = ("ground", "is_land", "looked_at", "rest_s")
 
     def __init__(self, cells: int, turning: bool) -> None:
         self.cells, self.turning, self.ground = cells, turning, Ground(cells, turning)
         self.is_land: Flags | None = None  # for each place of the ground; None if there is none
         self.looked_at = 0.0  # the time or, when turning, the scan
+        self.rest_s = 0.0  # until the next look, when staring
 
     def learn(
         self, dwells: Dwells, bearings: Real, settings: Settings, under_way: bool
@@ -58,16 +59,17 @@ class Land(Stateful):
 
     def _stare(self, dwells: Dwells) -> bool:
         """True after each look, from the third on."""
-        looks = int(self.ground.looks[0])
-        if looks >= QUICK_LOOKS and abs(dwells.time - self.looked_at) < LOOKS_APART_S:
+        if abs(dwells.time - self.looked_at) < self.rest_s:
             return False
-        self.looked_at = dwells.time
+        self.looked_at, looks = dwells.time, int(self.ground.looks[0])
         rows = dwells.amplitude[spread_out(len(dwells.amplitude), max(QUICK_LOOKS - looks, 1))]
         self.ground.look(rows, np.zeros(len(rows)), False)
-        return bool(self.ground.looks[0] >= 3)
+        looks = int(self.ground.looks[0])
+        self.rest_s = LOOKS_APART_S if looks >= QUICK_LOOKS else 0.0
+        return looks >= 3
 
 
-@kernel
+@lean_kernel
 def _blank(amplitude: Floats, bearings: Real, is_land: Flags, out: Floats, flags: Flags) -> int:
     count, (rows, blocks) = 0, is_land.shape
     for dwell in range(len(out)):

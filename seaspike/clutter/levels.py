@@ -35,7 +35,7 @@ class Levels(Stateful):
         self.edges = grid.tile_edges
         self.sums = np.zeros((sectors, 2, tiles), np.float32)  # dwells, and their log2 amplitudes
         self.log_level = np.full((sectors, tiles), np.nan, np.float32)
-        self.cell_scale = np.full((sectors, self.edges[-1]), np.nan, np.float32)
+        self.cell_scale = np.full((sectors, grid.cells), np.nan, np.float32)
 
     def learn(self, batch: Batch, longest: Lengths) -> Sample:
         """Fit the sector's profile again."""
@@ -53,7 +53,7 @@ class Levels(Stateful):
         kinds, scales = np.empty(tiles.shape, np.uint8), np.empty_like(tiles)
         kinds[:], only = profile[KIND], np.zeros(len(tiles), np.intp)
         given = self.log_level[batch.sector : batch.sector + 1], self.edges, longest
-        find_scales(tiles, only, *given, scales, kinds, 0, len(tiles))
+        find_scales(tiles, only, *given, scales, kinds)
         power = np.empty_like(amplitude)
         _powers(amplitude, scales, drawn, self.edges, power)
         return Sample(power, kinds, scatter)

@@ -6,10 +6,11 @@ import numpy as np
 
 from seaspike.cfar.normalised import Normalised
 from seaspike.cfar.scan import Crossings
-from seaspike.clutter.grid import Zone
+from seaspike.clutter.change import SAMPLED_DWELLS
+from seaspike.clutter.grid import Zone, Zones
 from seaspike.clutter.land import Land
 from seaspike.clutter.sea import SeaState, Signal
-from seaspike.clutter.survey import roughness, survey
+from seaspike.clutter.survey import survey
 from seaspike.clutter.tail import Tail
 from seaspike.kernels.compiling import Flags, Floats, Indices, Real
 from seaspike.kernels.threads import by_rows
@@ -36,7 +37,7 @@ class ClutterMap:
         self.former: SeaState | None = None  # the sea before a sudden change, which may be a burst
         self.bearings = _STARING
         self.land: Flags | None = None
-        self.zones: list[Zone] = []
+        self.zones: Zones = ()
         self.warming_up = True
 
     @property
@@ -49,23 +50,32 @@ class ClutterMap:
 
     def normalise(self, dwells: Dwells, heading_deg: float, under_way: bool) -> Normalised:
         """Blank the land, learn the sea, and scale each cell by its clutter."""
-        sector = self._point(dwells, heading_deg)
+        amplitude, ashore = dwells.amplitude, 0
+        if self.turning:  # the map keeps to the compass, so a ship may turn under it
+            self.bearings = dwells.bearings(heading_deg)
+            sector = self._sectors_of(self.bearings)
+        else:
+            sector = np.zeros(len(amplitude), np.intp)
+        self.land = None
         if not len(sector):
-            self.land = None
-            return self.sea.normalise(dwells.amplitude, dwells.amplitude, sector)
-        amplitude, ashore = self._blank_land(dwells, under_way)
-        tiles, live = self._survey(amplitude)
-        if not self.turning:
-            self._follow_change(amplitude)
-        sea, seen = self.sea, (amplitude, tiles, sector)
-        if live is not None:
-            seen = amplitude[live], tiles[live], sector[live]
+            return self.sea.normalise(amplitude, amplitude, sector)
+
+        changed = self.land_map.learn(dwells, self.bearings, self.settings, under_way)
+        if changed is not None and len(changed):
+            self.sea.schedule.forget(self._sectors_of(changed))  # it was learned with land in it
+        if self.land_map.is_land is not None:
+            amplitude, self.land, ashore = self.land_map.blank(amplitude, self.bearings)
+
+        tiles, rows = self._survey(amplitude)
+        sea, self.zones = self.sea, ()
         self.warming_up = sea.schedule.warming_up(dwells, self.settings.memory_s, sector)
-        self.zones = []
-        if rows := len(seen[0]):
-            sea.learn(*seen, dwells)
-            self.zones = sea.zones[seen[2][-1]]
-            sea.tail.looked_at(rows, 0 if self.warming_up else max(seen[0].size - ashore, 0))
+        if rows == len(sector):
+            self.zones = sea.learn(amplitude, tiles, sector, dwells)
+        elif rows:
+            live = ~np.isnan(tiles).all(1)
+            self.zones = sea.learn(amplitude[live], tiles[live], sector[live], dwells)
+        cells = 0 if self.warming_up else rows * self.signal.cells - ashore
+        sea.tail.looked_at(rows, cells if cells > 0 else 0)
         return sea.normalise(amplitude, tiles, sector)
 
     def decide(self, crossings: Crossings, normalised: Normalised) -> Crossings:
@@ -86,43 +96,35 @@ class ClutterMap:
         self.land_map.restore(state["land"])
         self.sea.restore(state["sea"])
         zones, self.warming_up = state["last"]
-        self.zones = [Zone(*zone) for zone in zones]
+        self.zones = tuple(map(Zone._make, zones))
         if state["former"]:
             self.former = SeaState(self.settings, self.signal, self.sectors)
             self.former.restore(state["former"])
 
-    def _point(self, dwells: Dwells, heading_deg: float) -> Indices:
-        """Each dwell's sector. The map keeps to the compass, so a ship may turn under it."""
-        if not self.turning:
-            return np.zeros(len(dwells.amplitude), np.intp)
-        self.bearings = dwells.bearings(heading_deg)
-        return self._sectors_of(self.bearings)
-
     def _sectors_of(self, bearings: Real) -> Indices:
         return (bearings * (self.sectors / 360.0001)).astype(np.intp)
 
-    def _blank_land(self, dwells: Dwells, under_way: bool) -> tuple[Floats, int]:
-        """The amplitudes with NaN on land, and how many cells that is."""
-        changed = self.land_map.learn(dwells, self.bearings, self.settings, under_way)
-        if changed is not None and len(changed):  # the sea there was learned with land in it
-            self.sea.schedule.forget(self._sectors_of(changed))
-        amplitude, self.land, ashore = self.land_map.blank(dwells.amplitude, self.bearings)
-        return amplitude, ashore
+    def _survey(self, amplitude: Floats) -> tuple[Floats, int]:
+        """Every tile's log amplitude, and how many dwells have any."""
+        rows, edges = len(amplitude), self.sea.grid.tile_edges
+        tiles = np.empty((rows, len(edges) - 1), np.float32)
+        every = 0 if self.turning else -(-rows // SAMPLED_DWELLS)
+        look = by_rows(survey, amplitude.size, _totals)
+        live, rough, sampled = look(amplitude, edges, tiles, every, 0, rows)
+        if sampled:
+            if self.sea.change.has_come(rough / sampled, sampled):
+                self._change_seas(rough / sampled, sampled)
+            if self.sea.change.has_widened(sampled / -(-rows // every)):
+                self.sea.schedule.forget(np.zeros(1, np.intp))
+        return tiles, live
 
-    def _survey(self, amplitude: Floats) -> tuple[Floats, Flags | None]:
-        """Every tile's log amplitude, and which dwells have any, unless all do."""
-        edges = self.sea.grid.tile_edges
-        tiles = np.empty((len(amplitude), len(edges) - 1), np.float32)
-        live = by_rows(survey, *amplitude.shape, amplitude, edges, tiles)
-        return tiles, None if sum(live) == len(tiles) else np.asarray(~np.isnan(tiles).all(1))
-
-    def _follow_change(self, amplitude: Floats) -> None:
+    def _change_seas(self, roughness: float, tiles: int) -> None:
         """Meet another sea afresh, or go back to the last if this is that one again."""
-        measured = roughness(amplitude, self.sea.grid.tile_edges)
-        if self.sea.change.has_come(*measured):
-            if self.former is None or not self.former.change.fits(*measured):
-                self.former = SeaState(self.settings, self.signal, self.sectors)
-                self.former.change.has_come(*measured)
-            self.sea, self.former = self.former, self.sea
-        if self.sea.change.has_widened(measured[1], len(amplitude)):
-            self.sea.schedule.forget(np.zeros(1, np.intp))
+        if self.former is None or not self.former.change.fits(roughness, tiles):
+            self.former = SeaState(self.settings, self.signal, self.sectors)
+            self.former.change.has_come(roughness, tiles)
+        self.sea, self.former = self.former, self.sea
+
+
+def _totals(parts: list[Any]) -> Any:
+    return [sum(column) for column in zip(*parts, strict=True)]

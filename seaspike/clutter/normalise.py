@@ -38,10 +38,8 @@ def find_scales(
     longest: Lengths,
     out: Floats,
     kinds: NDArray[np.uint8],
-    first: int,
-    stop: int,
 ) -> None:
-    """Fill in these rows' tiles' scales, from their surveyed levels and their sectors' profiles.
+    """Fill in the tiles' scales, from their surveyed levels and their sectors' profiles.
 
     A row takes the next sector where that fits it better, as it does past the edge of a silent
     arc; ``sector`` then says so. A row with no profile is NaN. ``kinds``, if it has any rows,
@@ -49,7 +47,7 @@ def find_scales(
     """
     work, shortest = np.empty((2, tiles.shape[1]), float32), object_tiles(edges)
     above, spare = work[0], work[1]
-    for row in range(first, stop):
+    for row in range(len(tiles)):
         if len(log_level) > 1:
             sector[row] = _best_sector(tiles[row], log_level, sector[row])
         gain, limit = _gain(tiles[row], log_level[sector[row]], above)

@@ -9,6 +9,7 @@ from functools import cache
 from math import log, sqrt
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seaspike.cfar.calibration import calibration
 from seaspike.cfar.window import fit_window, looks_further
@@ -17,8 +18,9 @@ from seaspike.clutter.grid import SEA, Grid
 from seaspike.clutter.k_law import HIGHEST_SHAPE, LOWEST_SHAPE, survival
 from seaspike.clutter.law import Law, rarity
 from seaspike.clutter.levels import Sample
-from seaspike.kernels.compiling import Floats, inner_kernel, kernel
+from seaspike.kernels.compiling import Floats, Indices, Real, inner_kernel, kernel
 from seaspike.kernels.search import count_under
+from seaspike.kernels.vectors import WIDTH, filled, load, store
 from seaspike.settings import Settings
 from seaspike.snapshot import Stateful
 
@@ -35,7 +37,7 @@ class Percentiles(Stateful):
     saved = ("places",)
 
     def __init__(self, grid: Grid, sectors: int) -> None:
-        self.grid, self.cells = grid, int(grid.tile_edges[-1])
+        self.grid, self.cells = grid, grid.cells
         self.middles: Floats = (grid.tile_edges[1:] + grid.tile_edges[:-1] - 1).astype(
             np.float32
         ) / np.float32(2)
@@ -43,15 +45,9 @@ class Percentiles(Stateful):
         self.places = np.zeros((sectors, 4, len(self.middles)), np.float32)
 
     def learn(self, sector: int, sample: Sample, kept: float) -> None:
-        power, rows = sample.power, len(sample.power)
-        if sample.kinds.any():
-            power[np.repeat(sample.kinds != SEA, self.grid.tile_cells, 1)] = np.nan
-        count = min(max(power.size // PLACE_CELLS, 1), len(self.middles))
-        width = self.cells // count
-        starts = np.arange(count) * (self.cells - width) // max(count - 1, 1)
-        places = power.T[starts[:, None] + np.arange(width)].reshape(count, width * rows)
+        count = min(max(sample.power.size // PLACE_CELLS, 1), len(self.middles))
+        places, centres = _by_place(sample.power, sample.kinds, self.grid.tile_edges, count)
         places.sort()
-        centres: Floats = np.asarray(starts + (width - 1) / 2, np.float32)
         _add(_measure(places), centres, self.middles, kept, self.places[sector])
 
     def law(self, sector: int, settings: Settings, least_spread: float) -> Law:
@@ -70,17 +66,40 @@ class Percentiles(Stateful):
 
 
 @cache
-def _k_spreads() -> tuple[list[float], list[float]]:
+def _k_spreads() -> tuple[Real, Real]:
     """The spreads of pure K clutter, rising, and its shapes."""
     shapes, logs = np.geomspace(HIGHEST_SHAPE, LOWEST_SHAPE, 24).tolist(), np.linspace(-9, 3, 40)
     ranks = [np.log(-np.log(survival(np.exp(logs), shape))) for shape in shapes]
     pairs = [np.interp([rarity(BODY), rarity(TOP)], rank, logs) for rank in ranks]
-    return [float(top - body) for body, top in pairs], shapes
+    return np.array([top - body for body, top in pairs]), np.array(shapes)
+
+
+@kernel
+def _by_place(
+    power: Floats, kinds: NDArray[np.uint8], edges: Indices, count: int
+) -> tuple[Floats, Floats]:
+    """A row of the sea's powers for each of so many stretches of range, and their middles.
+
+    Any other cell is infinite. ``power`` is used up.
+    """
+    (rows, cells), width = power.shape, power.shape[1] // count
+    places, centres = np.empty((count, rows * width), np.float32), np.empty(count, np.float32)
+    for row in range(rows):
+        for tile in range(len(edges) - 1):
+            if kinds[row, tile] != SEA:
+                power[row, edges[tile] : edges[tile + 1]] = np.nan
+        for place in range(count):
+            start = place * (cells - width) // max(count - 1, 1)
+            centres[place] = start + (width - 1) / 2
+            for at in range(0, width, WIDTH):
+                powers = filled(load(power[row], start + at, 0), np.inf)
+                store(places[place, row * width : (row + 1) * width], at, powers)
+    return places, centres
 
 
 @kernel
 def _measure(places: Floats) -> Floats:
-    """Columns for rows of sorted powers, with NaN last.
+    """Columns for rows of sorted powers.
 
     A target would stretch its own place's spread, so what to leave out is set by the middle one
     of three places' spreads.

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from seaspike.kernels.compiling import Indices, inner_kernel, kernel
+from seaspike.kernels.compiling import Flags, Floats, Indices, Real, inner_kernel, lean_kernel
+from seaspike.kernels.search import count_under
 
 PLACE_CELLS, BEARINGS = 4, 256
 BUSY_SHARE = 0.15  # of a staring radar's dwells; a turning one's place is busy with one echo
@@ -13,7 +14,7 @@ class Places:
     """A grid of bearings and ranges, each place named by one number."""
 
     def __init__(self, cells: int, turning: bool) -> None:
-        self.turning, self.last_cell = turning, cells - 1
+        self.turning = turning
         self.rows, self.columns = BEARINGS if turning else 1, -(-cells // PLACE_CELLS)
         self.gap = 1 if turning else 2  # periods apart, for no sea spike to be in both
 
@@ -21,27 +22,52 @@ class Places:
         """The places that come up often among those of a period's echoes."""
         return np.flatnonzero(np.bincount(places) > (0 if self.turning else BUSY_SHARE * dwells))
 
-    def cells(self, places: Indices, sector: int, sectors: int) -> Indices:
-        """The cells of those rising ``places`` that lie in one of so many sectors."""
+    def blank(self, places: Indices, sector: int, sectors: int, power: Floats) -> None:
+        """Blank the cells of those rising ``places`` that lie in one of so many sectors."""
         first, stop = self.rows * sector // sectors, -(-self.rows * (sector + 1) // sectors)
-        inside = places[slice(*places.searchsorted((first * self.columns, stop * self.columns)))]
-        cells: Indices = (inside % self.columns * PLACE_CELLS)[:, None] + np.arange(PLACE_CELLS)
-        return cells.reshape(-1).clip(max=self.last_cell)
+        _blank(places, first * self.columns, stop * self.columns, self.columns, power)
 
-    def around(self, places: Indices) -> NDArray[np.bool_]:
-        """A flag for every place: whether a target in one of these could have moved there."""
-        taken = np.zeros((self.rows, self.columns), bool)
-        _mark(places, int(self.turning), 1 + self.turning, taken)
-        return taken.reshape(-1)
+    def count_clear(
+        self, places: NDArray[np.int32], heights: NDArray[np.uint8], busy: Indices, most: int
+    ) -> tuple[Real, float]:
+        """Count the echoes that no target in a ``busy`` place could have moved to.
+
+        Returns how many are of each height or more, and the share of all places that are clear.
+        """
+        taken, counts = np.zeros((self.rows, self.columns), bool), np.zeros(most)
+        covered = _count_clear(places, heights, busy, int(self.turning), taken, counts)
+        return counts, 1 - covered / taken.size
 
 
-@kernel
-def _mark(places: Indices, across: int, along: int, taken: NDArray[np.bool_]) -> None:
-    rows, columns = taken.shape
-    for place in places:
+@lean_kernel
+def _blank(places: Indices, first: int, stop: int, columns: int, power: Floats) -> None:
+    for j in range(count_under(places, first), count_under(places, stop)):
+        cell = places[j] % columns * PLACE_CELLS
+        power[:, cell : cell + PLACE_CELLS] = np.nan
+
+
+@lean_kernel
+def _count_clear(
+    places: NDArray[np.int32],
+    heights: NDArray[np.uint8],
+    busy: Indices,
+    across: int,
+    taken: Flags,
+    counts: Real,
+) -> int:
+    (rows, columns), along, covered = taken.shape, 1 + across, 0
+    for place in busy:
         row, column = divmod(place, columns)
         for other in range(row - across, row + across + 1):
-            taken[other % rows, max(column - along, 0) : column + along + 1] = True
+            for near in range(max(column - along, 0), min(column + along + 1, columns)):
+                covered += not taken[other % rows, near]
+                taken[other % rows, near] = True
+    flags = taken.reshape(-1)
+    for j in range(len(places)):
+        counts[heights[j]] += not flags[places[j]]
+    for height in range(len(counts) - 2, -1, -1):
+        counts[height] += counts[height + 1]
+    return covered
 
 
 @inner_kernel

@@ -12,6 +12,7 @@ from seaspike.clutter.grid import OBJECT, SEA, SHIP
 from seaspike.clutter.robust import DB, huber_mean, median, running_median
 from seaspike.clutter.ships import Lengths, bridge_ships
 from seaspike.kernels.compiling import Floats, Indices, inner_kernel, kernel
+from seaspike.kernels.tiles import TILE
 
 # A profile's rows: each tile's log2 amplitude, the knot that it is drawn through, and its kind.
 LOG_LEVEL, KNOT_CELL, KNOT_AMPLITUDE, KIND = range(4)
@@ -78,7 +79,7 @@ def _level_tiles(sums: Floats, edges: Indices) -> Floats:
     tiles, half, size = sums.shape[1], object_tiles(edges), 0
     for tile in range(tiles):
         size += sums[0, tile] > 1e-3  # not blanked, now or for a long while
-    rows, work = np.empty((6, size), float32), np.empty((2 * half + 1, tiles), float32)
+    rows, work = np.empty((6, size), float32), np.empty((2 * half + 1, TILE), float32)
     place, value, trend, pilot, j = rows[0], rows[_VALUE], rows[2], rows[3], 0
     for tile in range(tiles):
         if sums[0, tile] > 1e-3:
@@ -86,8 +87,8 @@ def _level_tiles(sums: Floats, edges: Indices) -> Floats:
             j += 1
     if size >= 2 * half + 1:
         running_median(value, half, work, pilot)
-        _follow_slope(value, pilot, 0, 1, half, work[0])
-        _follow_slope(value, pilot, size - 1, -1, half, work[0])
+        _follow_slope(value, pilot, 0, 1, half, work.reshape(-1))
+        _follow_slope(value, pilot, size - 1, -1, half, work.reshape(-1))
         _remove_trend(value, pilot, half, work, trend)
     return rows
 
@@ -96,7 +97,7 @@ def _level_tiles(sums: Floats, edges: Indices) -> Floats:
 def _smooth(rows: Floats, is_ship: NDArray[np.bool_], edges: Indices) -> tuple[Floats, float]:
     tiles, half, size = len(edges) - 1, object_tiles(edges), rows.shape[1]
     place, value, trend, pilot, is_sea, level = rows[0], rows[1], rows[2], rows[3], rows[4], rows[5]
-    running_median(value, half, np.empty((2 * half + 1, tiles), float32), pilot)
+    running_median(value, half, np.empty((2 * half + 1, TILE), float32), pilot)
     scatter = _scatter(value, pilot, is_ship)
     limit = max(3.5 * scatter, 0.7 * DB)
     for j in range(size):
@@ -153,7 +154,7 @@ def _remove_trend(value: Floats, pilot: Floats, half: int, work: Floats, trend: 
     for j in range(len(steps)):
         reach = min(j, len(steps) - 1 - j)
         if reach < half:
-            trend[j + 1] = median(steps[j - reach : j + reach + 1], work[0])
+            trend[j + 1] = median(steps[j - reach : j + reach + 1], work.reshape(-1))
         trend[j + 1] += trend[j]
         value[j + 1] -= trend[j + 1]
 
@@ -215,7 +216,7 @@ def _line(
         return float(rough)
     xx, xy = sum_xx - sum_x * sum_x / n, sum_xy - sum_x * sum_y / n
     # A slope within two standard errors of none is noise, and would only unsettle the ends.
-    slope = xy / xx * max(0.0, 1 - 4 * scatter**2 * float(xx / (xy * xy + 1e-30)))
+    slope = xy / xx - gate * gate / xy if xy * xy > gate * gate * xx else float32(0)
     return float(rough + (sum_y - slope * sum_x) / n)
 
 

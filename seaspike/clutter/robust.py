@@ -4,7 +4,18 @@ import numpy as np
 from numpy import float32
 
 from seaspike.kernels.compiling import Floats, inner_kernel
-from seaspike.kernels.vectors import WIDTH, filled, larger, load, size_of, total, zeros
+from seaspike.kernels.tiles import row, set_row
+from seaspike.kernels.vectors import (
+    WIDTH,
+    filled,
+    larger,
+    load,
+    size_of,
+    smaller,
+    store,
+    total,
+    zeros,
+)
 
 DB = 1 / (20 * np.log10(2))
 
@@ -24,24 +35,27 @@ def median(values: Floats, work: Floats) -> float32:
 
 @inner_kernel
 def running_median(values: Floats, half: int, work: Floats, out: Floats) -> None:
-    """The median of the 2 * half + 1 values nearest to each. ``work`` needs that many rows.
+    """The median of the 2 * half + 1 values nearest to each. ``work`` is a tile of that many rows.
 
-    Every window is a column, and all are sorted at once by the same steps, with no branch.
+    A vector of windows is sorted at once, by insertion with no branch.
     """
     span = min(2 * half + 1, len(values))
-    windows = len(values) - span + 1
-    for row in range(span):
-        shifted = values[row:]
-        for j in range(windows):
-            work[row, j] = shifted[j]
-        for k in range(row, 0, -1):
-            lower, upper = work[k - 1], work[k]
-            for j in range(windows):
-                a, b = lower[j], upper[j]
-                lower[j], upper[j] = a if a < b else b, b if a < b else a
-    for j in range(len(values)):
-        column = min(max(j - half, 0), windows - 1)
-        out[j] = (work[span // 2, column] + work[(span - 1) // 2, column]) / float32(2)
+    first, last = (span - 1) // 2, len(values) - 1 - span // 2  # the middles of whole windows
+    for at in range(0, last + 1 - first, WIDTH):
+        for count in range(span):
+            rising = load(values, at + count, 0)
+            for rank in range(count):
+                held = row(work, rank)
+                set_row(work, rank, smaller(held, rising))
+                rising = larger(held, rising)
+            set_row(work, count, rising)
+        store(
+            out[: last + 1], first + at, (row(work, span // 2) + row(work, (span - 1) // 2)) * 0.5
+        )
+    for j in range(first):
+        out[j] = out[first]
+    for j in range(last + 1, len(values)):
+        out[j] = out[last]
 
 
 @inner_kernel

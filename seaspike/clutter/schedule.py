@@ -1,6 +1,6 @@
 """Which dwells the clutter map learns from, and how fast it forgets them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
 from math import ceil, exp, log
@@ -86,24 +86,25 @@ class Staring(_Waiting):
 
     def batches(
         self, amplitude: Floats, tiles: Floats, sector: Indices, dwells: Dwells, memory_s: float
-    ) -> Iterator[Batch]:
+    ) -> Iterable[Batch]:
         if self.learned_at <= dwells.time < self.full_until:
-            return
+            return ()
         cells, life = amplitude.shape[1], _life(dwells, memory_s)
         kept = exp(-abs(dwells.time - self.learned_at) / life) if self.held else 0.0
         passing = life / (dwells.interval or np.inf) * cells
         held, enough = self.held * kept, min(max(passing / 24, HELD_CELLS[0]), HELD_CELLS[1])
         if held + self.waiting >= enough:
             self.full_until = dwells.time + life * log(max(held / max(enough - self.waiting, 1), 1))
-            return
+            return ()
         wanted = enough - held - self.waiting if held > enough / 4 else BATCH_CELLS
         self._wait(amplitude, tiles, ceil(wanted / cells))
         self.started_at = self.started_at if self.seen else dwells.time
         self.seen += amplitude.size
-        if self.waiting >= min(held / 2, SAMPLED_CELLS):
-            batch = self._batch(0, kept if kept > 1e-4 else 0.0)
-            self.held, self.learned_at = held + batch.sampled * cells, dwells.time
-            yield batch
+        if self.waiting < min(held / 2, SAMPLED_CELLS):
+            return ()
+        batch = self._batch(0, kept if kept > 1e-4 else 0.0)
+        self.held, self.learned_at = held + batch.sampled * cells, dwells.time
+        return (batch,)
 
     def forget(self, sectors: Indices) -> None:
         self.amplitudes, self.tiles, self.waiting, self.held = [], [], 0, 0.0

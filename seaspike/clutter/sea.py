@@ -1,6 +1,5 @@
 """One state of the sea: its level, its law and its counted tail, sector by sector."""
 
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from seaspike.cfar.window import looks_further
 from seaspike.clutter import law, tail
 from seaspike.clutter.change import Change
 from seaspike.clutter.factors import Factors
-from seaspike.clutter.grid import Zone, grid_for
+from seaspike.clutter.grid import Zone, Zones, grid_for
 from seaspike.clutter.levels import Levels
 from seaspike.clutter.normalise import find_scales
 from seaspike.clutter.percentiles import Percentiles
@@ -58,7 +57,7 @@ class SeaState(Stateful):
         # What the levels and laws come to, in the form that each dwell uses.
         self.rules = np.full((sectors, 4, cells), np.nan, np.float32)
         self.tile_laws = np.ones((sectors, 4, len(self.grid.tile_cells)), np.float32)
-        self.zones: list[list[Zone]] = [[] for _ in range(sectors)]
+        self.zones: list[Zones] = [()] * sectors
         self._take(settings)
 
     def configure(self, settings: Settings) -> None:
@@ -77,20 +76,20 @@ class SeaState(Stateful):
         for sector in np.flatnonzero(np.isfinite(self.levels.log_level[:, 0])).tolist():
             self._apply_law(sector)
 
-    def learn(self, amplitude: Floats, tiles: Floats, sector: Indices, dwells: Dwells) -> None:
-        """Learn from these live dwells, if it is time to."""
+    def learn(self, amplitude: Floats, tiles: Floats, sector: Indices, dwells: Dwells) -> Zones:
+        """Learn from these live dwells, if it is time to. Returns the last one's zones."""
         memory_s = self.settings.memory_s
         for batch in self.schedule.batches(amplitude, tiles, sector, dwells, memory_s):
             self._fit(batch)
         if not self.is_pure_k and self.tail.is_due(dwells):
-            slope = float(np.median(self.tile_laws[:, law.SLOPE]))
-            self.tail.update(dwells, slope, memory_s)
+            slopes = np.sort(self.tile_laws[:, law.SLOPE], None)
+            self.tail.update(dwells, float(slopes[len(slopes) // 2]), memory_s)
             self._draw(0, self.sectors)
+        return self.zones[sector[-1] if self.sectors > 1 else 0]
 
     def normalise(self, amplitude: Floats, tiles: Floats, sector: Indices) -> Normalised:
-        scales, edges = np.empty_like(tiles), self.grid.tile_edges
-        given = tiles, sector, self.levels.log_level, edges, self.longest, scales, _NO_KINDS
-        find_scales(*given, 0, len(tiles))
+        scales, edges = np.empty(tiles.shape, np.float32), self.grid.tile_edges
+        find_scales(tiles, sector, self.levels.log_level, edges, self.longest, scales, _NO_KINDS)
         return Normalised(amplitude, scales, edges, self.rules, sector, self.ceiling)
 
     def decide(self, crossings: Crossings, normalised: Normalised, bearings: Real) -> Crossings:
@@ -100,8 +99,8 @@ class SeaState(Stateful):
         if lift == 1 or self.tile_laws[normalised.rule[-1], law.SLOPE].mean() < SPIKY_SLOPE:
             return crossings
         self.rules[:, FACTOR] *= lift  # until the next message draws them again
-        places, powers = crossings.places, crossings.powers * [[1], [lift]]
-        return Crossings(*(both.compress(powers[0] > powers[1], 1) for both in (places, powers)))
+        crossings.powers[1] *= lift
+        return crossings.where(crossings.powers[0] > crossings.powers[1])
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"by_percentiles": isinstance(self.laws, Percentiles)}
@@ -109,14 +108,14 @@ class SeaState(Stateful):
     def restore(self, state: dict[str, Any]) -> None:
         self.laws = (Percentiles if state["by_percentiles"] else Factors)(self.grid, self.sectors)
         super().restore(state)
-        self.zones = [[Zone(*zone) for zone in zones] for zones in self.zones]
+        self.zones = [tuple(map(Zone._make, zones)) for zones in self.zones]
         self._take(self.settings)
         self._draw(0, self.sectors)
 
     def _fit(self, batch: Batch) -> None:
         sample = self.levels.learn(batch, self.longest)
         if isinstance(self.laws, Percentiles):
-            sample.power[:, self.tail.busy_cells(batch.sector, self.sectors)] = np.nan
+            self.tail.blank_targets(sample.power, batch.sector, self.sectors)
             self.laws.learn(batch.sector, sample, batch.kept)
         elif not self.laws.learn(batch.sector, sample, batch.kept, self.settings):
             self.laws = Percentiles(self.grid, self.sectors)
@@ -132,11 +131,8 @@ class SeaState(Stateful):
         else:
             found = self.laws.law(sector, self.settings)
         self.tile_laws[sector] = found.tiles
-        spans = pairwise(self.grid.zone_cells)
-        self.zones[sector] = [
-            Zone(first, stop - 1, self.settings.shape or round(shape * 1000) / 1000)
-            for (first, stop), shape in zip(spans, found.shapes, strict=True)
-        ]
+        shapes = (self.settings.shape or round(shape * 1000) / 1000 for shape in found.shapes)
+        self.zones[sector] = tuple(map(Zone, *self.grid.zone_cells, shapes))
         self._draw(sector, sector + 1)
 
     def _draw(self, first: int, stop: int) -> None:

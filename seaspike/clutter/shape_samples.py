@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from seaspike.errors import InputError
 from seaspike.kernels.compiling import Floats, inner_kernel, kernel
-from seaspike.pulses.blanking import live_cells
+from seaspike.pulses.blanking import blank_zeros
 from seaspike.pulses.frames import Frames, bad_sample, convert
 from seaspike.settings import Values
 
@@ -86,10 +86,9 @@ def _offset_and_gain(samples: Samples, *, coherent: bool) -> tuple[float, float,
 @kernel
 def _unblanked(frames: Frames) -> tuple[Samples, bool]:
     """The samples outside blanked runs, uncopied if that is all, and whether they are finite."""
-    width = frames.shape[1]
-    live, whole = np.empty(width, np.intp), 0
+    marks, whole = np.zeros(frames.shape[1], float32), 0
     # Both questions are put to a row while it is in the cache.
-    while whole < len(frames) and live_cells(frames[whole], live) == width:
+    while whole < len(frames) and not blank_zeros(frames[whole], marks):
         if not _is_finite(frames[whole]):
             break
         whole += 1
@@ -97,10 +96,11 @@ def _unblanked(frames: Frames) -> tuple[Samples, bool]:
         return frames.reshape(-1), True
     kept, count = np.empty(frames.size, np.complex64), 0
     for row in range(len(frames)):
-        cells, room = live_cells(frames[row], live), kept[count:]
-        for j in range(cells):
-            room[j] = frames[row, j if cells == width else live[j]]
-        count += cells
+        marks[:] = 0
+        blank_zeros(frames[row], marks)
+        for cell in range(len(marks)):
+            kept[count] = frames[row, cell]
+            count += marks[cell] == 0
     return kept[:count], _is_finite(kept[:count])
 
 

@@ -25,7 +25,7 @@ def longest_tiles(settings: Settings, grid: Grid) -> Lengths:
     """The tiles that a ship can touch, leaving a quarter of the frame for sea."""
     tiles, cells = len(grid.tile_cells), longest_cells(settings)
     likely = min(cells, LONGEST_M / (settings.range_step_m or 1e-9))
-    likely, most = (ceil(n * tiles / grid.zone_cells[-1]) + 1 for n in (likely, cells))
+    likely, most = (ceil(n * tiles / grid.cells) + 1 for n in (likely, cells))
     return min(max(likely, 5), tiles * 3 // 4), min(most, tiles * 3 // 4)
 
 

@@ -6,69 +6,71 @@ from numpy import float32
 from seaspike.kernels import vectors
 from seaspike.kernels.compiling import Floats, Indices, inner_kernel, lean_kernel
 from seaspike.kernels.logarithm import log
-from seaspike.kernels.vectors import WIDTH
+from seaspike.kernels.vectors import ALL, WIDTH
 
 SILENCE = 1e-9  # the least amplitude of a tile, over its row's greatest
-ROUGHNESS_TILES, ROUGHNESS_ROWS = 64, 8  # that are sampled
+ROUGHNESS_TILES = 64  # of a row
 
 
 @lean_kernel
-def survey(amplitude: Floats, edges: Indices, out: Floats, first: int, stop: int) -> int:
-    """Fill in log2 of these rows' tiles' mean amplitudes; return how many rows have any.
+def survey(
+    amplitude: Floats, edges: Indices, out: Floats, every: int, first: int, stop: int
+) -> tuple[int, float, int]:
+    """Fill in log2 of these rows' tiles' mean amplitudes, which are steadier than their powers.
 
-    A tile that is mostly blanked is NaN. Amplitude is steadier than power in spiky clutter.
+    A tile that is mostly blanked is NaN. Returns the number of rows that have any other. Then
+    come the total roughness of some tiles, from one row in ``every``, and their number.
     """
-    live_rows = 0
+    live_rows, rough, sampled = 0, 0.0, 0
     for row in range(first, stop):
-        _tile_means(amplitude[row], edges, out[row])
-        live_rows += _log2(out[row])
-    return live_rows
+        _tile_sums(amplitude[row], edges, out[row])
+        if every and row % every == 0:
+            more, tiles = _roughness(amplitude[row], edges, out[row])
+            rough, sampled = rough + more, sampled + tiles
+        live_rows += _log_means(edges, out[row])
+    return live_rows, rough, sampled
 
 
 @inner_kernel
-def _tile_means(amplitude: Floats, edges: Indices, out: Floats) -> None:
+def _tile_sums(amplitude: Floats, edges: Indices, out: Floats) -> None:
+    """A few blanked cells count as the mean of the others."""
+    start, ends = edges[0], edges[1:]
     for tile in range(len(out)):  # none is as long as a vector
-        start, width = edges[tile], edges[tile + 1] - edges[tile]
+        width = ends[tile] - start
         cells = vectors.only(vectors.load(amplitude, start, 0), (1 << width) - 1)
-        summed, live = vectors.total(cells), width
+        summed = vectors.total(cells)
         if summed != summed:
-            summed, live = (
-                vectors.total(vectors.filled(cells, 0)),
-                width - WIDTH + vectors.count(cells >= 0),
-            )
-        out[tile] = summed / float32(live) if 2 * live >= width else np.nan
+            live = width - WIDTH + vectors.count(cells >= 0)
+            if 2 * live >= width:
+                summed = vectors.total(vectors.filled(cells, 0)) * float32(width) / float32(live)
+        out[tile], start = summed, start + width
 
 
 @inner_kernel
-def _log2(means: Floats) -> bool:
-    """In place, keeping NaN; false if that is all there is."""
-    sums = vectors.zeros()
-    for at in range(0, len(means), WIDTH):
-        sums = sums + vectors.larger(vectors.load(means, at, 0), 0)
+def _log_means(edges: Indices, tiles: Floats) -> bool:
+    """From sums to log2 of means, keeping NaN; false if that is all there is."""
+    sums, ends = vectors.zeros(), edges[1:]
+    for at in range(0, len(tiles), WIDTH):
+        sums = sums + vectors.larger(vectors.load(tiles, at, 0), 0)
     total = vectors.total(sums)
-    least = total * float32(SILENCE) / float32(len(means))
-    for tile in range(len(means)):
-        value = means[tile] + least
-        means[tile] = log(value) * float32(1 / np.log(2)) if value > 0 else float32(np.nan)
+    least = total * float32(SILENCE) / float32(edges[-1])
+    for tile in range(len(tiles)):
+        mean = tiles[tile] / float32(np.int32(ends[tile] - edges[tile])) + least
+        tiles[tile] = log(mean) * float32(1 / np.log(2)) if mean > 0 else float32(np.nan)
     return bool(total > 0)
 
 
-@lean_kernel
-def roughness(amplitude: Floats, edges: Indices) -> tuple[float, int]:
-    """How far amplitudes fall short of their tile's mean, on average; and the tiles sampled.
+@inner_kernel
+def _roughness(amplitude: Floats, edges: Indices, sums: Floats) -> tuple[float, int]:
+    """A tile's is how far its amplitudes fall short of their mean, on average, over that mean.
 
     It is 0.2 in noise and grows with spikiness. Neither the level nor a few targets move it.
     """
-    short, sampled, tiles = vectors.zeros(), 0, len(edges) - 1
-    for row in range(0, len(amplitude), -(-len(amplitude) // ROUGHNESS_ROWS)):
-        for tile in range(0, tiles, -(-tiles // ROUGHNESS_TILES)):
-            cells, width = (
-                vectors.load(amplitude[row], edges[tile], 0),
-                edges[tile + 1] - edges[tile],
-            )
-            own = (1 << width) - 1
-            summed = vectors.total(vectors.only(cells, own))
-            if summed > 0:
-                shares = cells * (float32(1) / summed) - float32(1) / float32(width)
-                short, sampled = short - vectors.only(vectors.smaller(shares, 0), own), sampled + 1
-    return vectors.total(short) / max(sampled, 1), sampled
+    short, sampled = vectors.zeros(), 0
+    for tile in range(0, len(sums), -(-len(sums) // ROUGHNESS_TILES)):
+        width = edges[tile + 1] - edges[tile]
+        shares = vectors.load(amplitude, edges[tile], 0) * (float32(1) / sums[tile])
+        under = vectors.only(shares - float32(1) / float32(width), (1 << width) - 1)
+        if (under > -1) == ALL:  # neither blanked nor silent
+            short, sampled = short - vectors.smaller(under, 0), sampled + 1
+    return float(vectors.total(short)), sampled

@@ -19,6 +19,7 @@ from seaspike.clutter.law import rarity
 from seaspike.clutter.persistence import Places, place_of
 from seaspike.clutter.tail_fit import counted_threshold
 from seaspike.kernels.compiling import Floats, Indices, Real, lean_kernel
+from seaspike.kernels.logarithm import log
 from seaspike.pulses.dwells import Dwells
 from seaspike.snapshot import Stateful
 
@@ -65,26 +66,27 @@ class Tail(Stateful):
     def select(
         self, crossings: Crossings, rules: Floats, rule: Indices, bearings: Real
     ) -> Crossings:
-        """Count the crossings, and return those that are over the threshold itself."""
-        if not self.depth or not crossings.places.size:
+        """Count the crossings, and keep only those that are over the threshold itself."""
+        places, powers, depth = crossings.places, crossings.powers, self.depth
+        if not depth or not places.size:
             return crossings
-        places, powers = crossings
-        if (room := self.gathered + places.shape[1]) > len(self.events):
+        if (room := self.gathered + places.size // 2) > len(self.events):
             self.events = np.resize(self.events, room + min(room, MOST_EVENTS))
-        counting = self.places.columns, self.shift - self.depth, self.depth, self.run_gap
+        counting = self.places.columns, self.shift - depth, depth, self.run_gap
         found, gathered = _select(
             places, powers, rules, rule, bearings, *counting, self.events, self.gathered
         )
         if self.gathered < MOST_EVENTS:
             self.gathered = gathered
-        return Crossings(places[:, :found], powers[:, :found])
+        crossings.places, crossings.powers = places[:, :found], powers[:, :found]
+        return crossings
 
     def looked_at(self, dwells: int, cells: int) -> None:
         """Say how many cells are about to be tested: none, while the map is warming up.
 
         Their events then only show where the targets are.
         """
-        if self.depth and self.gathered < MOST_EVENTS:
+        if dwells and self.depth and self.gathered < MOST_EVENTS:
             self.first = self.first if self.cells else self.gathered
             self.dwells, self.cells = self.dwells + dwells, self.cells + cells
 
@@ -112,10 +114,10 @@ class Tail(Stateful):
         self.began = [dwells.time, dwells.scans]
         self.shift = self._estimate(slope)
 
-    def busy_cells(self, sector: int, sectors: int) -> Indices:
-        """The cells of one of so many sectors that probably held a target in the last period."""
-        busy = self.periods[-1]["busy"] if self.periods else _NONE
-        return self.places.cells(busy, sector, sectors)
+    def blank_targets(self, power: Floats, sector: int, sectors: int) -> None:
+        """Blank the cells of one of so many sectors that were busy in the last period."""
+        if self.periods:
+            self.places.blank(self.periods[-1]["busy"], sector, sectors, power)
 
     def thresholds(self, counted: Crossings, rules: Floats, rule: Indices) -> Real:
         """The thresholds of any cells, from the levels that they are counted from."""
@@ -149,11 +151,12 @@ class Tail(Stateful):
         others = [self.periods[j] for j in (index - gap, index + gap) if 0 <= j < len(self.periods)]
         if not others:
             return np.zeros((2, BINS))
-        taken = self.places.around(np.concatenate([other["busy"] for other in others]))
-        events = np.bincount(period["bins"][~taken.take(period["places"])], minlength=BINS)
-        cells = period["cells"] * (1 - np.count_nonzero(taken) / taken.size)
-        was_counted = period["lowest"] - 1e-9 <= EDGES
-        return np.asarray([events[::-1].cumsum()[::-1] * was_counted, cells * was_counted])
+        busy = np.concatenate([other["busy"] for other in others])
+        events, clear = self.places.count_clear(period["places"], period["bins"], busy, BINS)
+        totals = np.zeros((2, BINS))
+        first = EDGES.searchsorted(period["lowest"] - 1e-9)
+        totals[0, first:], totals[1, first:] = events[first:], period["cells"] * clear
+        return totals
 
     def _estimate(self, slope: float) -> float:
         unsettled = range(max(len(self.periods) - self.places.gap, 0), len(self.periods))
@@ -184,16 +187,19 @@ def _select(
     """Add to the ``counted`` events, move the detections to the front, and count both."""
     found = run = 0
     last_dwell = last_cell = -1
+    slope = lift = 0.0
     for j in range(places.shape[1]):
         dwell, cell, power = places[0, j], places[1, j], powers[0, j]
         run = run + 1 if dwell == last_dwell and cell - last_cell <= gap else 1
         last_dwell, last_cell = dwell, cell
-        slope = np.float64(rules[rule[dwell], SLOPE, cell])
-        height = lowest + np.log(power / powers[1, j]) / slope
+        if slope != rules[rule[dwell], SLOPE, cell] or not lift:
+            slope = np.float64(rules[rule[dwell], SLOPE, cell])
+            lift = np.exp(depth * slope)
+        height = lowest + log(np.float32(min(power / powers[1, j], 1e30))) / slope
         place = place_of(bearings[dwell] if len(bearings) else 0.0, cell, columns)
         events[counted] = place * BINS + int(min(max((height - LOWEST) / STEP, 0), BINS - 1))
         counted += 1 - (LONG_RUN if run == LONG_RUN else run > LONG_RUN)
-        threshold = powers[1, j] * np.exp(depth * slope)
+        threshold = powers[1, j] * lift
         places[0, found], places[1, found] = dwell, cell
         powers[0, found], powers[1, found] = power, threshold
         found += power > threshold

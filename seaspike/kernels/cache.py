@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 _IMPORT = re.compile(rb"^from (seaspike[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -29,6 +30,13 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         # The version is checked before the old index is loaded, which may name types now gone.
         self._cache_file._version += _stamp(Path(function.__code__.co_filename)).hex()
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba's own first imports all that compiling needs, which takes 30 MB and a while."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # a full disk costs only the next start

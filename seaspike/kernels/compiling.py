@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from seaspike.kernels.cache import cache_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., object])
+Array = TypeVar("Array", bound=NDArray[Any])
 Floats = NDArray[np.float32]
 Real = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -45,6 +46,13 @@ def inner_kernel(function: Function) -> Function:
         _nrt=False,
     )
     return cast(Function, compile_inner(function))
+
+
+def read_only(samples: Array) -> Array:
+    """A view of a caller's array. A kernel would be compiled twice if some were writeable."""
+    view = samples.view()
+    view.setflags(False)
+    return view
 
 
 def on_compile(callback: Callable[[], object]) -> None:

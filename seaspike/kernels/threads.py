@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
+from itertools import pairwise
 from typing import Any, TypeVar
 
 SHARED_CELLS = 2**17  # a thread is worth waking for this many
@@ -12,13 +13,23 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
-def by_rows(work: Callable[..., Outcome], rows: int, cells: int, *given: Any) -> list[Outcome]:
-    """Call ``work(*given, first, stop)`` on ranges of rows, side by side if they are large."""
-    if rows * cells < 2 * SHARED_CELLS:
-        return [work(*given, 0, rows)]
-    parts = min(rows, rows * cells // SHARED_CELLS, cores())
-    edges = [rows * part // parts for part in range(parts + 1)]
-    return map_on_cores(lambda part: work(*given, *edges[part : part + 2]), range(parts))
+def by_rows(
+    work: Callable[..., Outcome], cells: int, join: Callable[[list[Outcome]], Outcome] | None = None
+) -> Callable[..., Outcome]:
+    """``work``, made to use every core if it has enough cells to work on.
+
+    Its last two arguments are a first and a stop row. ``join`` combines the parts' results.
+    """
+    if cells < 2 * SHARED_CELLS or cores() == 1:
+        return work
+    return partial(_in_parts, work, min(cells // SHARED_CELLS, cores()), join)
+
+
+def _in_parts(work: Callable[..., Any], parts: int, join: Any, *given: Any) -> Any:
+    rows = range(*given[-2:])
+    edges = sorted({rows.start + len(rows) * part // parts for part in range(parts + 1)})
+    results = map_on_cores(lambda span: work(*given[:-2], *span), [*pairwise(edges)])
+    return join and join(results)
 
 
 def cores() -> int:

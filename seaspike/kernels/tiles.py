@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import types
+from numba.np.arrayobj import populate_array
 
 from seaspike.kernels.compiling import Floats, kernel
 from seaspike.kernels.lanes import NUMBERED, WIDTH, Code, Lanes, operation
@@ -25,6 +26,15 @@ def new_tile(rows: int) -> Floats:
     room = np.empty(rows * TILE + CACHE_LINE // 4, np.float32)
     start = -np.intp(room.ctypes.data) % CACHE_LINE // 4
     return room[start : start + rows * TILE].reshape(rows, TILE)
+
+
+@operation(lambda tile, rows, columns: tile)
+def reshaped(code: Code, tile: Any, rows: Any, columns: Any) -> Any:
+    """The start of a tile's memory in another shape, which the compiler then knows."""
+    array = code.context.make_array(code.kinds[0])(code.context, code.builder, tile)
+    strides = code.builder.mul(columns, array.itemsize), array.itemsize
+    populate_array(array, array.data, (rows, columns), strides, array.itemsize, None)
+    return array._getvalue()
 
 
 def _address(code: Code, array: Any, index: Any, kind: Any) -> Any:

@@ -17,6 +17,8 @@ from numba.core import cgutils, types
 from seaspike.kernels.lanes import INT32, NUMBERED, Code, Lanes, Operation, operation
 from seaspike.kernels.lanes import WIDTH as WIDTH
 
+ALL = (1 << WIDTH) - 1  # a bit for every lane
+
 _BITS = ir.IntType(WIDTH)
 
 
@@ -97,6 +99,11 @@ def smaller(code: Code, lanes: Any, other: Any) -> Any:
 def size_of(code: Code, lanes: Any) -> Any:
     """The absolute value of floats."""
     return code.call(f"fabs.v{WIDTH}f32", lanes.type, lanes)
+
+
+@operation(lambda lanes: lanes)
+def root(code: Code, lanes: Any) -> Any:
+    return code.call(f"sqrt.v{WIDTH}f32", lanes.type, lanes)
 
 
 @operation(lambda lanes, number: lanes)

@@ -5,33 +5,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seaspike.kernels.compiling import Floats, Indices, inner_kernel
+from seaspike.kernels.compiling import Floats, inner_kernel
 
 BLANK_RUN = 16
 _UNSIGNED = 0x7FFFFFFF7FFFFFFF  # I and Q at once, less their signs
 
 
 @inner_kernel
-def live_cells(frame: NDArray[np.complex64], out: Indices) -> int:
-    """Count the cells outside blanked runs and, unless that is all of them, list them in out."""
-    parts, zeros = frame.view(np.int64), 0
-    for cell in range(0, len(parts), BLANK_RUN):  # every run holds one of these
-        zeros += parts[cell] & _UNSIGNED == 0
-    if not zeros:
-        return len(frame)
-    zeros = 0
-    for cell in range(len(parts)):
-        zeros += parts[cell] & _UNSIGNED == 0
-    if zeros == len(frame):
-        return 0
-    if zeros < BLANK_RUN:
-        return len(frame)
-    count = run = 0
-    for cell in range(len(frame)):
-        run = run + 1 if frame[cell] == 0 else 0
-        out[count] = cell
-        count += 1 - (BLANK_RUN if run == BLANK_RUN else run > BLANK_RUN)
-    return count
+def blank_zeros(frame: NDArray[np.complex64], out: Floats) -> bool:
+    """Set ``out`` to NaN along each long run of zeros; false if there is none."""
+    samples, stop, found = frame.view(np.int64), 0, False
+    for cell in range(0, len(samples), BLANK_RUN):  # every such run holds one of these
+        if samples[cell] & _UNSIGNED or cell < stop:
+            continue
+        first, stop = cell, cell + 1
+        while first and not samples[first - 1] & _UNSIGNED:
+            first -= 1
+        while stop < len(samples) and not samples[stop] & _UNSIGNED:
+            stop += 1
+        if stop - first >= min(BLANK_RUN, len(samples)):
+            out[first:stop], found = np.nan, True
+    return found
 
 
 @inner_kernel
@@ -47,6 +41,11 @@ def is_stuck(frame: NDArray[Any]) -> bool:
 def blank_floor(amplitude: Floats) -> None:
     """Set to NaN each long run of the frame's lowest value: zero, or a stand-in such as -200 dB."""
     bits, lowest, ties = amplitude.view(np.int32), np.int32(2**31 - 1), np.int32(0)
+    repeats, half = 0, BLANK_RUN // 2
+    for cell in range(half, len(bits), half):  # every such run holds two of these
+        repeats += bits[cell] == bits[cell - half]
+    if not repeats:
+        return
     for cell in range(len(bits)):  # they order as the amplitudes do, and their minimum vectorises
         lowest = np.int32(bits[cell] if bits[cell] < lowest else lowest)
     for cell in range(len(bits)):

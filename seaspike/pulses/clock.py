@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from math import isfinite
 from typing import Any
 
@@ -119,7 +120,8 @@ class Clock(Stateful):
             return given % 360
         if not isfinite(given):
             raise SettingError(f"azimuth_deg must be finite, not {given}")
-        return (given + step * np.arange(frames)) % 360
+        azimuths, last = given + _steps(frames, step), given + step * (frames - 1)
+        return azimuths if 0 <= given < 360 and 0 <= last < 360 else azimuths % 360
 
     def _travelled(self, azimuths: Real, each: bool) -> list[float]:
         """Fading sums of the degrees turned, either way, and of the frames that took.
@@ -145,7 +147,14 @@ class Clock(Stateful):
         return bool(np.abs(wrapped(azimuths - first)).max() > STARING_DEG)
 
 
+@lru_cache(maxsize=16)
+def _steps(frames: int, step: float) -> Real:
+    return step * np.arange(frames)
+
+
 def _seconds(time: Any) -> float:
+    if isinstance(time, float) and abs(time) < 1e10:
+        return float(time)
     if isinstance(time, datetime):
         return time.timestamp()
     if isinstance(time, np.datetime64):

@@ -6,64 +6,66 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
-from seaspike.kernels.compiling import Floats, inner_kernel, kernel
-from seaspike.pulses.blanking import blank_floor, is_stuck, live_cells
+from seaspike.kernels.compiling import Floats, inner_kernel, kernel, lean_kernel
+from seaspike.kernels.tiles import CACHE_LINE, prefetch
+from seaspike.kernels.vectors import ALL, WIDTH, evens, load, odds, root, store, total, zeros
+from seaspike.pulses.blanking import blank_floor, blank_zeros, is_stuck
 from seaspike.pulses.frames import Frames
 
+AHEAD_BYTES = 4096  # samples are fetched this far ahead of their use
 WIDEST = 1e17  # a frame's total amplitude, over the clutter's spread, that float32 can square
 
 
-@kernel
+@lean_kernel
 def iq_amplitudes(
     frames: Frames, offset: complex, spread: float, out: Floats, first: int, stop: int
 ) -> bool:
     """Fill in these rows' distances from the DC offset; false if a sample is not finite."""
-    live, finite = np.empty(frames.shape[1], np.intp), True
+    finite = True
     for row in range(first, stop):
-        frame, amplitude = frames[row], out[row]
-        finite &= bool(_distances(frame.view(float32), offset, spread, amplitude) < WIDEST)
-        count = 0 if is_stuck(frame) else live_cells(frame, live)
-        if count < len(frame):
-            point = 0
-            for cell in range(len(frame)):
-                if point < count and live[point] == cell:
-                    point += 1
-                else:
-                    amplitude[cell] = np.nan
+        finite &= bool(_distances(frames[row].view(float32), offset, spread, out[row]) < WIDEST)
+        if is_stuck(frames[row]):
+            out[row, :] = np.nan
+        else:
+            blank_zeros(frames[row], out[row])
     return finite
 
 
 @inner_kernel
 def _distances(parts: Floats, offset: complex, spread: float, out: Floats) -> float32:
-    x0, y0, total = float32(offset.real), float32(offset.imag), float32(0)
-    down, up = float32(1 / spread), float32(spread)  # so that squares stay in range at any gain
-    for cell in range(len(out)):
-        x, y = (parts[2 * cell] - x0) * down, (parts[2 * cell + 1] - y0) * down
-        distance = np.sqrt(x * x + y * y)
-        out[cell] = distance * up
-        total += distance
-    return total
+    down, totals = 1 / spread, zeros()  # so that squares stay in range at any gain
+    for at in range(0, len(out), WIDTH):
+        for line in range(0, 8 * WIDTH, CACHE_LINE):
+            prefetch(parts, 8 * at + AHEAD_BYTES + line)
+        first, second = load(parts, 2 * at, 0), load(parts, 2 * at + WIDTH, 0)
+        x = (evens(first, second) - offset.real) * down
+        y = (odds(first, second) - offset.imag) * down
+        distances = root(x * x + y * y)
+        store(out, at, distances * spread)
+        totals = totals + distances
+    summed: float32 = total(totals)
+    return summed
 
 
-@kernel
+@lean_kernel
 def blank(amplitude: Floats) -> bool:
     """Blank stuck rows, and runs at each row's floor; false if any cell is not finite."""
     finite = True
-    for row in amplitude:
-        finite &= _is_finite(row)
-        if is_stuck(row):
-            row[:] = np.nan
+    for row in range(len(amplitude)):
+        finite &= _is_finite(amplitude[row])
+        if is_stuck(amplitude[row]):
+            amplitude[row, :] = np.nan
         else:
-            blank_floor(row)
+            blank_floor(amplitude[row])
     return finite
 
 
 @inner_kernel
 def _is_finite(row: Floats) -> bool:
-    faults = np.int32(0)
-    for cell in range(len(row)):
-        faults = np.int32(faults + (not row[cell] < float32(np.inf)))
-    return bool(faults == 0)
+    finite = ALL
+    for at in range(0, len(row), WIDTH):
+        finite &= load(row, at, 0) < np.inf
+    return finite == ALL
 
 
 @kernel

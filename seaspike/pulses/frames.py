@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from seaspike.errors import InputError, SampleError, SettingError
-from seaspike.kernels.compiling import Floats
+from seaspike.kernels.compiling import Floats, read_only
 from seaspike.settings import Values
 
 Frames = NDArray[np.complex64]
@@ -58,9 +58,7 @@ def convert(block: NDArray[Any], values: Values | None) -> Frames:
             if block.dtype.kind != "c":
                 block = to_amplitude(block, values) * made_up_phases(block.shape[1])
             block = np.require(block, np.complex64, ["C", "ALIGNED"])
-    frames = block.view()
-    frames.setflags(write=False)  # kernels would be compiled again for writeable arrays
-    return frames
+    return read_only(block)
 
 
 def bad_sample(block: NDArray[Any], values: Values | None, first_frame: int = 0) -> InputError:

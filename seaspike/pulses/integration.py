@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from seaspike.errors import SettingError
-from seaspike.kernels.compiling import Floats, Real
+from seaspike.kernels.compiling import Floats, Real, read_only
 from seaspike.kernels.threads import by_rows
 from seaspike.pulses import envelope
 from seaspike.pulses.clock import Pulses
@@ -109,11 +109,11 @@ class Integrator(Stateful):
         if samples.dtype.kind != "c":
             envelope.blank(samples)
             return samples, samples, None
-        rows, cells = samples.shape
-        out = np.empty((rows, cells), np.float32)
+        out = np.empty(samples.shape, np.float32)
+        measure = by_rows(envelope.iq_amplitudes, out.size, all)
         for afresh in False, True:  # the gain may have leapt since the spread was measured
             centre = self.offset.find(samples, afresh)
-            if all(by_rows(envelope.iq_amplitudes, rows, cells, samples, *centre[:2], out)):
+            if measure(samples, centre.offset, centre.spread, out, 0, len(out)):
                 self.offset.keep(centre, out.size)
                 return out, out, centre.offset
         raise bad_sample(samples, None)
@@ -132,12 +132,14 @@ class Integrator(Stateful):
             return mean, mean
         centre = self.offset.centre
         if joined.dtype.kind == "c":
-            centre = self.offset.find(convert(joined, None))
+            centre = self.offset.find(read_only(joined))
             offset, spread, joined = centre.offset, centre.spread, joined.view(np.float32)
         else:
             offset, spread = 0j, float(joined.max()) * 1e-9 or 1.0
             joined = np.square(joined / np.float32(spread))
-        self._average(joined, (offset.real, offset.imag, spread), (10 ** (STREAK_DB / 10), 0), mean)
+        self._average(
+            joined, (offset.real, offset.imag, spread), (10 ** (STREAK_DB / 10), 0.0), mean
+        )
         amplitude = np.sqrt(mean, out=mean)
         amplitude *= np.float32(spread)
         if not envelope.blank(amplitude):
@@ -168,7 +170,5 @@ class Integrator(Stateful):
         streak: tuple[float, float],
         out: Floats,
     ) -> None:
-        pulses = pulses.view()
-        pulses.setflags(write=False)  # the kernel would be compiled again for writeable arrays
-        rule = self.count, self.hop, centre, (float(streak[0]), float(streak[1]))
-        by_rows(envelope.mean_levels, len(out), out.shape[1] * self.count // 4, pulses, *rule, out)
+        average = by_rows(envelope.mean_levels, out.size * self.count // 4)
+        average(read_only(pulses), self.count, self.hop, centre, streak, out, 0, len(out))

@@ -10,7 +10,8 @@ from seaspike.pulses.blanking import is_stuck
 from seaspike.pulses.frames import Frames
 
 REMEMBERED_SAMPLES = 2**15
-SETTLED_CELLS = 2**15  # from one measurement to the next, once it is well known
+# Once it is well known, it is measured after so many messages, and between so many cells.
+SETTLED_MESSAGES, SETTLED_CELLS = 16, (2**15, 2**18)
 
 
 class Centre(NamedTuple):
@@ -41,7 +42,8 @@ class Offset:
         offset = _choose(centre, spread, samples, pooled)
         if offset != pooled:  # the receiver has changed
             count, total, spreads = samples, samples * centre, samples * spread
-        wait = SETTLED_CELLS if count > REMEMBERED_SAMPLES / 8 else 0
+        wait = min(max(SETTLED_MESSAGES * frames.size, SETTLED_CELLS[0]), SETTLED_CELLS[1])
+        wait = wait if count > REMEMBERED_SAMPLES / 8 else 0
         return Centre(offset, spread, (count, total.real, total.imag, spreads), wait)
 
     def keep(self, centre: Centre, cells: int) -> None:
@@ -79,8 +81,9 @@ def find_centre(frames: Frames) -> tuple[complex, float, float]:
         for pair in range(0 if is_stuck(frame) else pairs):
             cell = int((pair + 0.5) * stride)
             for value in frame[cell], frame[cells - 1 - cell]:  # the same if the frame is reversed
-                sample[0, size], sample[1, size] = value.real, value.imag
-                size += value != 0
+                if value != 0:
+                    sample[0, size], sample[1, size] = value.real, value.imag
+                    size += 1
     if not size:
         return 0j, 0.0, 0.0
     centre, spread = _spatial_median(sample[0, :size], sample[1, :size])
@@ -105,4 +108,6 @@ def _spatial_median(x: Floats, y: Floats) -> tuple[complex, float]:
         centre_x += spread * move_x / weights
         centre_y += spread * move_y / weights
         spread *= float32(len(x)) / weights
+        if max(abs(move_x), abs(move_y), 0.1 * abs(weights - len(x))) < 0.003 * weights:
+            break
     return complex(centre_x, centre_y), float(spread)

@@ -8,7 +8,7 @@ from numpy import float32
 from numpy.typing import NDArray
 
 from seaspike.kernels import logarithm
-from seaspike.kernels.compiling import Floats, inner_kernel, kernel
+from seaspike.kernels.compiling import Floats, Real, inner_kernel, lean_kernel, read_only
 from seaspike.kernels.threads import by_rows
 from seaspike.pulses.blanking import BLANK_RUN, blank_floor, is_stuck
 from seaspike.snapshot import Stateful
@@ -50,12 +50,15 @@ class LogCurve(Stateful):
     def amplitude(self, counts: NDArray[Any]) -> Floats:
         """A spoke that never changes is blanked, as is a long run of zeros amid clutter."""
         out, steepness = np.empty(counts.shape, np.float32), self.db_per_count * NEPERS_PER_DB
-        counts = counts.view()
-        counts.setflags(write=False)  # the kernel would be compiled again for writeable arrays
-        by_rows(_amplitudes, *counts.shape, counts, self.centre or 0.0, steepness, out)
+        given = read_only(counts), self.centre or 0.0, steepness, out
+        by_rows(_amplitudes, out.size)(*given, 0, len(out))
         return out
 
-    def counts(self, power: NDArray[np.float64]) -> NDArray[np.float64]:
+    def levels(self, power: Real) -> Real:
+        """From squared amplitudes to powers if the steepness is known, and otherwise to counts."""
+        if self.known:
+            gain: float = 10 ** min((self.centre or 0.0) * self.db_per_count / 10, 280)
+            return power * gain
         return (self.centre or 0.0) + np.log10(power) * (10 / self.db_per_count)
 
 
@@ -68,7 +71,7 @@ def _spread(counts: NDArray[Any]) -> float:
     return float(spreads[int(0.65 * len(spreads))]) if len(spreads) else 0.0
 
 
-@kernel
+@lean_kernel
 def _amplitudes(
     counts: NDArray[Any], centre: float, steepness: float, out: Floats, first: int, stop: int
 ) -> None:

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+import torch
 
 import seaspike
 from seaspike.clutter.factors import FEATURES, OUTPUTS, PFAS
-from seaspike.networks import open_network
+from seaspike.clutter.network import Network
 from seaspike_models.detector import textures, training
 from seaspike_models.detector.labels import examples
 from seaspike_models.detector.scenes import Scene
@@ -25,6 +26,15 @@ def test_quick_training_writes_a_network_that_runs(tmp_path):
     training.train(tmp_path, seed=0, quick=True)
     inputs = training.simulate(20, (1,)).inputs
     assert inputs.shape[1] == FEATURES
-    outputs = open_network((tmp_path / "detector.onnx").read_bytes())(inputs)
+    outputs = Network.load(tmp_path / "detector.npz")(inputs)
     assert outputs.shape == (len(inputs), OUTPUTS)
     assert np.isfinite(outputs).all()
+
+
+@pytest.mark.parametrize("zones", [1, 7, 31])
+def test_the_served_network_gives_what_torch_does(zones):
+    torch.manual_seed(zones)
+    trained = training.FactorNetwork(torch.randn(50, FEATURES), torch.randn(OUTPUTS))
+    inputs = 4 * torch.randn(zones, FEATURES)
+    served = trained.for_serving()(inputs.numpy())
+    np.testing.assert_allclose(served, trained(inputs).detach(), atol=2e-5)

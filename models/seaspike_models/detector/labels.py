@@ -71,7 +71,7 @@ def examples(scene: Scene, rng: Generator) -> Examples | None:
     amplitude, tiles = np.abs(frames), np.empty((count, len(grid.tile_cells)), np.float32)
     if np.count_nonzero(amplitude) < 0.8 * amplitude.size:  # it would be blanked in places
         return None
-    survey(amplitude, grid.tile_edges, tiles, 0, count)
+    survey(amplitude, grid.tile_edges, tiles, 0, 0, count)
     profile, factors, longest = Levels(grid, 1), Factors(grid, 1), longest_tiles(Settings(), grid)
     inputs = factors.inputs(0, profile.learn(Batch(0, amplitude, tiles, 0.0), longest), 0.0)
 
@@ -79,7 +79,7 @@ def examples(scene: Scene, rng: Generator) -> Examples | None:
     rows = rng.permutation(count)[: -(-wanted // cells)]
     by_tile, sector = np.empty_like(tiles[rows]), np.zeros(len(rows), np.intp)
     given = profile.log_level, grid.tile_edges, longest
-    find_scales(tiles[rows], sector, *given, by_tile, np.empty((0, 0), np.uint8), 0, len(rows))
+    find_scales(tiles[rows], sector, *given, by_tile, np.empty((0, 0), np.uint8))
     scale = np.repeat(by_tile, grid.tile_cells, 1) * profile.cell_scale
     seen = frames[rows], scale, tiles[rows] - profile.log_level, factors.units[0]
     truth = scene.clutter[rows], scene.noise, scene.texture[NODES].copy(), scene.is_target[rows]

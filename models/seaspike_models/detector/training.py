@@ -4,13 +4,14 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from seaspike.clutter.factors import FEATURES, LEVELS_AT, OUTPUTS, WEIGHTS
+from seaspike.clutter.network import WIDEST, Network
 from seaspike.kernels.threads import cores
 from seaspike_models.detector.labels import Examples, join, simulate
-from seaspike_models.export import export
 from seaspike_models.fitting import fit
 from seaspike_models.report import progress
 
@@ -22,7 +23,7 @@ PFA_WEIGHTS = torch.tensor([1, 1, 1, 1, 0.7, 0.3, 0.15, 0.1] * len(WEIGHTS))
 
 
 class FactorNetwork(nn.Module):
-    """Standardised inputs, three hidden layers, and a linear path beside them."""
+    """``Network``, in the form that is trained."""
 
     centre: Tensor
     spread: Tensor
@@ -41,10 +42,16 @@ class FactorNetwork(nn.Module):
             self.last.bias.copy_(typical)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        scaled = ((inputs - self.centre) / self.spread).clamp(-8, 8)
+        scaled = ((inputs - self.centre) / self.spread).clamp(-WIDEST, WIDEST)
         hidden = self.first(scaled)
         outputs: Tensor = self.last(torch.cat([scaled, hidden + self.rest(hidden)], 1))
         return outputs
+
+    def for_serving(self) -> Network:
+        layers = (layer for layer in self.modules() if isinstance(layer, nn.Linear))
+        stacked = (torch.vstack([layer.weight.T, layer.bias]) for layer in layers)
+        parts = torch.stack([self.centre, self.spread]), *stacked
+        return Network(*(part.detach().contiguous().numpy() for part in parts))
 
 
 def loss(
@@ -81,6 +88,9 @@ def fit_network(data: Examples, epochs: int, seed: int) -> FactorNetwork:
 
 
 def train(out: Path, seed: int, quick: bool) -> None:
-    """Write ``out/detector.onnx``."""
+    """Write ``out/detector.npz``."""
     data = simulate(300, (seed,)) if quick else simulate_on_cores(seed)
-    export(fit_network(data, 3 if quick else EPOCHS, seed), FEATURES, out / "detector.onnx")
+    network = fit_network(data, 3 if quick else EPOCHS, seed).for_serving()
+    out.mkdir(parents=True, exist_ok=True)
+    np.savez(partial := out / "detector.partial.npz", **network._asdict())
+    partial.replace(out / "detector.npz")
