@@ -4,7 +4,7 @@ from math import radians
 
 import numpy as np
 
-from seaspike.kernels.compiling import kernel
+from seaspike.kernels.compiling import lean_kernel
 from seaspike.snapshot import Stateful
 from seaspike.tracking.geometry import Geometry
 from seaspike.tracking.land import LandMap
@@ -44,7 +44,7 @@ class Alignment(Stateful):
             runs["bearing"] += SHARE * step_deg * turn
 
 
-@kernel
+@lean_kernel
 def _add_overlap(
     runs: Rows,
     grids: tuple[Grid, Grid],

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from seaspike.kernels.compiling import kernel
+from seaspike.kernels.compiling import lean_kernel
 from seaspike.tracking.rows import Rows
 
 REVERSAL_DEG = 5.0  # a step back by less is jitter
@@ -27,7 +27,7 @@ def new_antenna(direction: float) -> Rows:
     return np.array([(np.nan, direction, 0, 0, 0, np.nan)], ANTENNA)
 
 
-@kernel
+@lean_kernel
 def advance(
     antennas: Rows,
     azimuth_deg: NDArray[np.float64],

@@ -11,7 +11,7 @@ from math import exp, log, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from seaspike.kernels.compiling import inner_kernel, kernel
+from seaspike.kernels.compiling import inner_kernel, lean_kernel
 from seaspike.tracking import filters
 from seaspike.tracking.density import first_from
 from seaspike.tracking.filters import Matrix
@@ -114,7 +114,7 @@ def _contested(track: Row, k: int, plots: Rows) -> float:
     return float(track["odds"][k] / (1 + others))
 
 
-@kernel
+@lean_kernel
 def assign(tracks: Rows, plots: Rows, odds: NDArray[np.float64]) -> None:
     """Settle the claims on each plot, and give it an owner. ``odds`` is space for CHOICES."""
     for propagation in range(PROPAGATIONS + 1):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from seaspike.kernels.compiling import inner_kernel, kernel
+from seaspike.kernels.compiling import inner_kernel, lean_kernel
 from seaspike.tracking.rows import Floats, Row, Rows
 
 SCANS = 12.0  # remembered
@@ -59,7 +59,7 @@ def first_from(values: Floats, least: float) -> int:
     return low
 
 
-@kernel
+@lean_kernel
 def _measure(
     rows: Floats, plots: Rows, scan: float, scans: float, axes: int, nearest: Floats
 ) -> None:
@@ -123,7 +123,7 @@ def _keep_nearest(
             furthest = nearest[-1]
 
 
-@kernel
+@lean_kernel
 def _merge(rows: Floats, since: float, plots: Rows, scan: float, merged: Floats) -> int:
     i = j = count = 0
     while i < len(rows) or j < len(plots):

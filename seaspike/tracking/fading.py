@@ -7,7 +7,7 @@ Places are in squares of the land map, from the radar, as east + 1j * north.
 
 import numpy as np
 
-from seaspike.kernels.compiling import Flags, inner_kernel, kernel
+from seaspike.kernels.compiling import Flags, inner_kernel, lean_kernel
 from seaspike.tracking.density import first_from
 from seaspike.tracking.rows import Row, Rows
 
@@ -42,7 +42,7 @@ def on_trails(land: Rows, origin: complex, places: Rows, faint: Flags, beam: flo
     return np.asarray(echoes["joined"] & faint & has_company)
 
 
-@kernel
+@lean_kernel
 def _grow_trails(echoes: Rows, land: Rows, origin: complex, beam: float) -> None:
     """Shortest steps first, so that a trail has passed a vessel before it can step to it."""
     for e in range(len(echoes)):

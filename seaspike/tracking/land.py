@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seaspike.kernels.compiling import kernel
+from seaspike.kernels.compiling import lean_kernel
 from seaspike.tracking.geometry import Geometry
 from seaspike.tracking.patches import choose_land
 from seaspike.tracking.rows import Floats, Rows
@@ -28,7 +28,7 @@ from seaspike.tracking.squares import (
 MARGIN = 1.05  # beyond the radar's range, so that the grid need not follow each move
 MEMORY_SCANS = 24
 FIXED = 0.3  # the share of scans in which a fixed echo shows
-STILL_FIXED = 0.12  # once it is land
+STILL_FIXED = 0.2  # once it is land
 SOLID = 0.7  # which sea clutter does not reach
 EARLY_SCANS, SURVEY_SCANS = 8, 4  # land is surveyed in each early scan, then in one of so many
 CHARTED_SURVEYS = 8  # for which the clutter map's land is kept, since afloat it comes and goes
@@ -89,7 +89,7 @@ class LandMap:
             fixed[rows, columns] = False
         runs = runs_of(fixed)
         origin = (radar - self.corner) / self.square_m
-        chosen = choose_land(runs, solid, self.land, origin, self.square_m, beam_deg)
+        chosen = choose_land(runs, solid, origin, self.square_m, beam_deg)
         self.land = grid_of(runs, chosen, 1)
         self.solid, self._packed = self.land & solid, None
         self._follow(radar)
@@ -129,7 +129,7 @@ def _pack(grid: Grid) -> bytes:
     return zlib.compress(grid.tobytes(), 1)
 
 
-@kernel
+@lean_kernel
 def _learn(share: NDArray[np.uint8], seen: NDArray[np.uint8], rate: int) -> None:
     """Move each share ``rate`` 256ths of the way to all or none, and clear ``seen``."""
     for i in range(len(share)):
@@ -137,7 +137,7 @@ def _learn(share: NDArray[np.uint8], seen: NDArray[np.uint8], rate: int) -> None
         share[i], seen[i] = np.uint16(mixed) >> 8, 0
 
 
-@kernel
+@lean_kernel
 def _find_fixed(
     least: int, share: Grid, land: Grid, adopted: Grid, charted: Grid, fixed: Grid, solid: Grid
 ) -> None:

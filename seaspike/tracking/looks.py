@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seaspike.kernels.compiling import kernel
+from seaspike.kernels.compiling import lean_kernel
 from seaspike.picture import Picture
 from seaspike.tracking.geometry import Geometry, turn_deg
 from seaspike.tracking.rows import Rows
@@ -48,7 +48,7 @@ def read_staring(picture: Picture, dwells: range, tracks: Rows, geometry: Geomet
     return looks_of(tracks["id"], time, range_m, power, picture.settings.radar_constant_db or 0.0)
 
 
-@kernel
+@lean_kernel
 def read_turning(
     tracks: Rows,
     video: NDArray[np.float32],

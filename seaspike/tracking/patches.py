@@ -8,7 +8,7 @@ from math import radians
 import numpy as np
 from numpy.typing import NDArray
 
-from seaspike.kernels.compiling import Flags, kernel
+from seaspike.kernels.compiling import Flags, lean_kernel
 from seaspike.tracking.fading import on_trails
 from seaspike.tracking.linking import link
 from seaspike.tracking.rows import Rows
@@ -30,9 +30,7 @@ PATCH = np.dtype(
 )
 
 
-def choose_land(
-    runs: Rows, solid: Grid, land_before: Grid, radar: complex, square_m: float, beam_deg: float
-) -> Flags:
+def choose_land(runs: Rows, solid: Grid, radar: complex, square_m: float, beam_deg: float) -> Flags:
     """Which runs along the map's rows are land: large patches, and fields and trails of small.
 
     ``solid`` is the squares whose echo is steadier than any sea's.
@@ -51,9 +49,7 @@ def choose_land(
     first_runs = (~large_runs).cumsum()[patches["run"][small]] - 1
     field, close = (_company(small_runs, first_runs, m / square_m) for m in (FIELD_M, CLOSE_M))
     is_land[small] = (field >= FIELD_ECHOES) & (close > 1)
-    # Land's patches are drawn wider, so some merge. That must not make them water again.
-    was_land = look_up(land_before, radar + centres[small])
-    if len(few := small[(field + was_land >= INLAND_ECHOES) & ~is_land[small]]):
+    if len(few := small[(field >= INLAND_ECHOES) & ~is_land[small]]):
         coast = grid_of(runs, large_runs, 0) & solid
         is_land[few] = _lies_behind(coast, centres[few], radar, square_m)
 
@@ -81,7 +77,7 @@ def _company(runs: Rows, first_runs: NDArray[np.intp], gap: float) -> NDArray[np
     return np.asarray(np.bincount(group)[group])
 
 
-@kernel
+@lean_kernel
 def _measure(runs: Rows, patches: Rows, origin: complex) -> None:
     for i in range(len(runs)):
         run, patch = runs[i], patches[runs[i]["group"]]

@@ -2,11 +2,11 @@
 
 from math import cos, radians, sin
 
-from seaspike.kernels.compiling import inner_kernel, kernel
+from seaspike.kernels.compiling import inner_kernel, lean_kernel
 from seaspike.tracking.rows import Rows
 
 
-@kernel
+@lean_kernel
 def place(echoes: Rows, plots: Rows, radar: complex, velocity: complex, time: float) -> int:
     """Put finished echoes on the ground as plots, and return their number.
 

@@ -12,7 +12,7 @@ from seaspike.tracking.geodesy import destination, displacement
 from seaspike.tracking.looks import NO_LOOKS, looks_of
 from seaspike.tracking.series import Series
 from seaspike.tracking.ship import OwnShip
-from seaspike.tracking.table import POWER, TIME, VX, VY, X
+from seaspike.tracking.table import POWER, TIME, VX, VY, X, Y
 from seaspike.tracking.track import Track, describe
 
 if TYPE_CHECKING:
@@ -40,8 +40,6 @@ class Reporter:
     def report(self, changes: Changes, aim_deg: float | None) -> list[Track]:
         """The tracks that changed. ``aim_deg`` is None for a turning radar."""
         tracks = [self._describe(report, aim_deg) for report in changes.reports]
-        if self.ship.fix and self.ship.first_fix and not self.ship.is_fix_lost:
-            tracks = [self._locate(track, self.ship.fix, self.ship.first_fix) for track in tracks]
         if (constant_db := self.settings.radar_constant_db) is not None:
             if aim_deg is None:
                 ids, times, ranges = zip(*((t.id, t.time, t.range_m) for t in tracks), strict=True)
@@ -64,15 +62,15 @@ class Reporter:
             motion = beam * (motion / beam).real
             at, velocity = radar + beam * report[X], motion + beam * report[VX]
             report[X : VY + 1] = at.real, at.imag, velocity.real, velocity.imag
-        return describe(report, radar, motion)
-
-    def _locate(self, track: Track, fix: list[float], first_fix: list[float]) -> Track:
-        """Add the latitude and longitude, and measure east and north from the first fix."""
-        away = complex(track.east_m, track.north_m) - self.ship.place
-        latitude, longitude = destination(fix, away)
-        if fix != first_fix:
-            away = displacement(first_fix, [latitude, longitude])
-        return Track(*track[:3], away.real, away.imag, *track[5:12], latitude, longitude)
+        ship = self.ship
+        if not (ship.fix and ship.first_fix) or ship.is_fix_lost:
+            return describe(report, radar, motion)
+        # Users are told east and north from the first fix, however far the radar has sailed.
+        away = complex(report[X], report[Y]) - ship.place
+        latitude, longitude = destination(ship.fix, away)
+        if ship.fix != ship.first_fix:
+            away = displacement(ship.first_fix, [latitude, longitude])
+        return describe(report, radar, motion, (away.real, away.imag, latitude, longitude))
 
     def _show(self, tracks: list[Track]) -> list[Track]:
         """A track that enters the mask is reported lost, and goes on unseen."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from seaspike.kernels.compiling import kernel
+from seaspike.kernels.compiling import lean_kernel
 from seaspike.picture import Picture
 from seaspike.tracking.rows import Floats, Rows
 
@@ -88,7 +88,7 @@ def db_per_level(picture: Picture) -> float:
     return picture.db_per_count or 0.0
 
 
-@kernel
+@lean_kernel
 def _gather(
     runs: Rows,
     count: int,

@@ -1,6 +1,6 @@
 """The end of a sector: which echoes are finished, and which tracks are to be offered them."""
 
-from seaspike.kernels.compiling import inner_kernel, kernel
+from seaspike.kernels.compiling import inner_kernel, lean_kernel
 from seaspike.tracking import hinterland, side_lobes
 from seaspike.tracking.echoes import mark_open
 from seaspike.tracking.geometry import Geometry
@@ -10,7 +10,7 @@ from seaspike.tracking.schedule import Beam, schedule
 from seaspike.tracking.squares import Grid
 
 
-@kernel
+@lean_kernel
 def close_echoes(
     runs: Rows,
     echoes: Rows,
@@ -29,7 +29,7 @@ def close_echoes(
     return _drop_closed(runs, echoes), stored
 
 
-@kernel
+@lean_kernel
 def make_plots(
     echoes: Rows,
     earlier: Rows,

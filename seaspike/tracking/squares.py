@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seaspike.kernels.compiling import Indices, inner_kernel, kernel
+from seaspike.kernels.compiling import Indices, inner_kernel, kernel, lean_kernel
 from seaspike.tracking.geometry import Geometry
 from seaspike.tracking.rows import Floats, Rows
 from seaspike.tracking.runs import RUN
@@ -51,7 +51,7 @@ def grid_of(runs: Rows, chosen: NDArray[np.bool_], border: int) -> Grid:
     return grid
 
 
-@kernel
+@lean_kernel
 def _fill(grid: Grid, runs: Rows, chosen: NDArray[np.bool_], border: int) -> None:
     for i in range(len(runs)):
         run, line = runs[i], int(runs[i]["line"])
@@ -88,7 +88,7 @@ def along_beam(
     return way, start + step * run["first"], start + step * run["last"]
 
 
-@kernel
+@lean_kernel
 def paint(
     runs: Rows, seen: Grid, land: Grid, radar: complex, square_m: float, geometry: Geometry
 ) -> None:
@@ -109,7 +109,7 @@ def paint(
         runs[i]["land"] |= 2 * ashore > rays * points
 
 
-@kernel
+@lean_kernel
 def lay_along_beam(runs: Rows, bearing_deg: Floats, trim: int) -> None:
     """Give runs of a picture's rows their dwells' bearings, less ``trim`` cells at the near end."""
     for i in range(len(runs)):

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seaspike.kernels.compiling import inner_kernel, kernel
+from seaspike.kernels.compiling import inner_kernel, lean_kernel
 from seaspike.tracking import association, filters
 from seaspike.tracking.density import CLAIMED, STRAY, TRUE, FalsePlots
-from seaspike.tracking.rows import CHOICES, TRACK, Row, Rows
+from seaspike.tracking.rows import CHOICES, TRACK, Floats, Row, Rows
 
 MAX_TRACKS = 4096  # confirmed
 MAX_ROWS = 32768  # with the tentative ones
@@ -33,6 +33,7 @@ class TrackTable:
         self.false_plots = FalsePlots()
         self._rows = np.zeros(64, TRACK)
         self._count = 0
+        self._space = np.empty((4, CHOICES))  # for the kernels to work in
 
     @property
     def rows(self) -> Rows:
@@ -52,7 +53,7 @@ class TrackTable:
         """
         self._make_room(len(plots))
         self.false_plots.measure(plots, scan, self.axes)
-        count = _associate(self._rows, self._count, plots, swept_deg, self.axes)
+        count = _associate(self._rows, self._count, plots, self._space, swept_deg, self.axes)
         self.false_plots.add(plots, scan)
         reports = np.empty((self._count, 10))
         self._count, reported, self.next_id, confirmed = _review(
@@ -103,15 +104,15 @@ class TrackTable:
         self.false_plots.restore(state["false_plots"])
 
 
-@kernel
-def _associate(rows: Rows, count: int, plots: Rows, swept_deg: float, axes: int) -> int:
+@lean_kernel
+def _associate(
+    rows: Rows, count: int, plots: Rows, space: Floats, swept_deg: float, axes: int
+) -> int:
     """Give plots to the first ``count`` rows, start tracks at free ones, and count the rows."""
-    tracks, east = rows[:count], np.empty(len(plots))
-    for j in range(len(plots)):
-        east[j] = plots[j]["x"]
-    association.gate(tracks, plots, east, rows[-1:], axes)
-    association.assign(tracks, plots, np.empty(CHOICES))
-    association.update(tracks, plots, np.empty((4, 4)))
+    tracks = rows[:count]
+    association.gate(tracks, plots, plots["x"], rows[-1:], axes)
+    association.assign(tracks, plots, space[0])
+    association.update(tracks, plots, space)
     return _initiate(rows, count, plots, swept_deg, axes)
 
 
@@ -159,7 +160,7 @@ def _is_under_way(track: Row) -> bool:
     return bool(not track["misses"] and moved > least_m**2 + 9 * doubt)
 
 
-@kernel
+@lean_kernel
 def _review(
     tracks: Rows, swept_deg: float, next_id: int, reports: NDArray[np.float64]
 ) -> tuple[int, int, int, int]:

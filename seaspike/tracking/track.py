@@ -27,19 +27,28 @@ class Track(NamedTuple):
     look_dbsm: float | None = None  # the newest look's RCS; ``rcs_dbsm`` is the mean of all
 
 
-def describe(report: list[float], radar: complex = 0j, radar_velocity: complex = 0j) -> Track:
-    """A row of ``TrackTable``'s report, as seen from the radar. Places are east + 1j * north."""
+def describe(
+    report: list[float],
+    radar: complex = 0j,
+    radar_velocity: complex = 0j,
+    on_earth: tuple[float, float, float, float] | None = None,
+) -> Track:
+    """A row of ``TrackTable``'s report, as seen from the radar. Places are east + 1j * north.
+
+    ``on_earth`` is its east_m, north_m, latitude and longitude, if the radar's position is known.
+    """
     number, _, misses, time, x, y, vx, vy, size, ended = report
     dx, dy = x - radar.real, y - radar.imag
     ux, uy = vx - radar_velocity.real, vy - radar_velocity.imag
     closing = ux * ux + uy * uy
     tcpa_s = -(dx * ux + dy * uy) / closing if closing > 1e-6 else 0.0
+    east_m, north_m, latitude, longitude = on_earth or (x, y, None, None)
     return Track(
         int(number),
         "lost" if ended else "coasting" if misses else "tracking",
         time,
-        x,
-        y,
+        east_m,
+        north_m,
         hypot(dx, dy),
         bearing_deg(dx, dy),
         hypot(vx, vy),
@@ -47,6 +56,8 @@ def describe(report: list[float], radar: complex = 0j, radar_velocity: complex =
         size,
         hypot(dx + ux * tcpa_s, dy + uy * tcpa_s),
         tcpa_s,
+        latitude,
+        longitude,
     )
 
 
