@@ -39,11 +39,12 @@ def mark(
 def _depths_m(land: Grid, origin: complex, offset: complex, square_m: float) -> tuple[float, float]:
     """The land on the way out to a place, less all the water since, and less a fifth of it."""
     distance, stride_m, near, far = abs(offset) + 1e-9, 2 * square_m, 0.0, 0.0
-    way = offset / distance
-    for back in range(int(min(distance, 3 * DEEPEST_M / square_m, 2 * SIZE)), 0, -2):
-        at = origin + way * (distance - back)
+    way, first = offset * (1 / distance), int(min(distance, 3 * DEEPEST_M / square_m, 2 * SIZE))
+    at, stride = origin + way * (distance - first), 2 * way
+    for _ in range(first, 0, -2):
         if is_on_grid(at) and land[square_at(at)]:
             near, far = min(near + stride_m, DEEPEST_M), min(far + stride_m, DEEPEST_M)
-        else:
+        elif far > 0:
             near, far = max(near - stride_m, 0.0), max(far - stride_m / 5, 0.0)
+        at += stride
     return near - stride_m, far - stride_m
