@@ -12,7 +12,7 @@ from seaspike.tracking.density import first_from
 from seaspike.tracking.rows import Row, Rows
 
 LONGEST_STEP = 1 / 6  # from one echo of a trail to the next, as a share of their range
-MOST_SLANT = 0.5  # of a step: across the line of sight, over along it
+MOST_SLANT = 0.6  # of a step: across the line of sight, over along it
 TRAIL_BEAMS = 0.5  # the width of a trail
 LEAST_ECHOES = 2  # in a trail, so that a lone buoy behind land is still a buoy
 

@@ -69,6 +69,17 @@ def test_land_starts_no_tracks_and_what_lies_off_it_keeps_them(played):
     assert detector.tracking.land_at([0, 270, 180], [1350, 900, 900]).tolist() == [1, 1, 0]
 
 
+def test_a_coast_that_fades_out_starts_no_tracks_and_vessels_near_it_keep_theirs():
+    coast, trail = line(100 + 300j, 900 + 330j), [1020, 1200, 1410, 1630, 1850] + np.array(340j)
+    off_the_coast, beside_the_trail, behind_the_breakwater = 600 + 200j, 1400 + 130j, -1030 - 100j
+    ship = line(-1050 - 470j, -950 - 680j)  # behind the breakwater too, with a boat beyond it
+    vessels = [off_the_coast, beside_the_trail, behind_the_breakwater, -1130 - 650j]
+    detector, _ = play([paint([*coast, *trail, *BREAKWATER, *ship, *vessels])] * 14)
+    off_m = abs(np.subtract.outer([*map(place, detector.tracks)], [*vessels, ship.mean()]))
+    assert off_m.shape == (5, 5)
+    assert off_m.min(axis=0).max() < 25
+
+
 def test_tracks_do_not_depend_on_the_sizes_of_messages(scans, played):
     for whole, cut in zip(tracks_of(play(scans, 1000)[1]), tracks_of(played[1]), strict=True):
         assert whole == pytest.approx(cut, abs=1e-4)
@@ -140,6 +151,14 @@ def test_from_a_turning_ship_tracks_are_over_the_ground(site):
     assert (buoy.speed_mps, ship.speed_mps) == (0, 0)
     assert abs(velocity(boat) - 2) < 0.5
     assert detector.tracking.land_at(270, [900, 900 + 6 * 22 * SCAN_S]).tolist() == [False, True]
+
+
+def test_the_transmitters_own_pulse_is_not_a_vessel_that_keeps_the_ship_company():
+    detector, video = Detector(**RADAR, heading_deg=0), paint([])
+    video[80:120, :8] = 9
+    for number, part in enumerate(np.split(video, 3) * 20):
+        latitude, longitude = on_earth((50, 0), 8 * SCAN_S * number / 3)
+        assert not detector.process(part, latitude=latitude, longitude=longitude).tracks
 
 
 def test_a_wandering_compass_is_lined_up_with_the_land():
@@ -236,12 +255,13 @@ def test_poor_fixes_give_a_buoy_no_speed_and_no_new_id(fault):
     assert max(track.speed_mps for track in buoy) < 0.5
 
 
-def test_each_track_is_out_within_a_tenth_of_a_scan_of_the_beam():
-    scan = paint(polar(1500, np.arange(0, 360, 17)))
+@pytest.mark.parametrize(("apart_deg", "share"), [(17, 1 / 10), (31, 1 / 20)])
+def test_each_track_is_out_soon_after_the_beam(apart_deg, share):
+    scan = paint(polar(1500, np.arange(0, 360, apart_deg)))
     _, results = play([scan] * 7, 4)
     ends = np.arange(1, len(results) + 1) * 4 * SCAN_S / SPOKES
     delays = [
         end - t.time for end, result in zip(ends, results, strict=True) for t in result.tracks
     ]
     assert len(delays) > 40
-    assert max(delays) < SCAN_S / 10
+    assert max(delays) < SCAN_S * share
