@@ -43,7 +43,8 @@ class Ends:
             self.inboxes[stream] = self.opened.enter_context(closing(inbox))
             self.heads[stream] = inbox.open(reclaim=False).head
         inbox, (epoch, number) = self.inboxes[stream], self.heads[stream]
-        assert inbox.take(1) == sent
+        inbox.wait(1)
+        assert inbox.take() == sent
         self.heads[stream] = Cursor(epoch, number + len(results))
         inbox.commit(sent, [Answer(b"done")], results, self.heads[stream], b"\1")
         oldest = inbox.checkpoint(b"memory")
@@ -105,7 +106,8 @@ async def test_an_owner_that_was_disowned_writes_nothing(ends):
     inbox, (epoch, number) = ends.inboxes["a"], ends.heads["a"]
     sent = Batch(4, ROOMY, b"{}", [Job("process")], [b""])
     await ends.queue.send([("a", sent)], [])
-    assert inbox.take(1) == sent
+    inbox.wait(1)
+    assert inbox.take() == sent
     await ends.queue.disown("a")
     with pytest.raises(QueueError):  # noqa: PT012 (Redis's refusal comes with the next call)
         inbox.commit(sent, [Answer()], [(b"", b"late")], Cursor(epoch, number + 1), b"\1")

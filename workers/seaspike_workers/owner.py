@@ -98,13 +98,13 @@ class Owner:
 
     def _serve(self) -> None:
         while True:
-            batch = self._inbox.take(min(SNAPSHOT_S, self._idle_in_s()))
-            with self.working:
+            self._inbox.wait(min(SNAPSHOT_S, self._idle_in_s()))
+            with self.working, self._turns.take():
                 if self._stop.is_set():
                     return None
-                if batch:
-                    with self._turns.take():
-                        self._work(batch)
+                # Only now, so that streams that await their turn hold no samples.
+                if batch := self._inbox.take():
+                    self._work(batch)
             idle = not batch and self._idle_in_s() <= 0
             del batch  # or a large block would be held while the next one arrives
             if idle or self.should_hand_over or self._snapshot_is_due():

@@ -6,7 +6,6 @@ import platform
 import resource
 import time
 from contextlib import suppress
-from functools import cache
 from threading import Thread
 
 OPEN_FILES = 10_240
@@ -18,7 +17,6 @@ _MALLOC_OPTIONS = {
     -3: 32 << 20,  # M_MMAP_THRESHOLD
     -8: 1,  # M_ARENA_MAX
 }
-_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def tune_process() -> None:
@@ -26,28 +24,18 @@ def tune_process() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):  # the usual 1,024 would run out before our own limits do
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(OPEN_FILES, hard)), hard))
-    if _glibc:
-        for option, value in _MALLOC_OPTIONS.items():
-            _glibc.mallopt(option, value)
-    _give_back_memory()
     # A full collection would otherwise walk every object of every library, for tens of ms.
+    gc.collect()
     gc.freeze()
-    _keep_giving_back_memory()
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        for option, value in _MALLOC_OPTIONS.items():
+            libc.mallopt(option, value)
+        Thread(target=_give_back_memory, args=[libc], name="memory", daemon=True).start()
 
 
-def _give_back_memory() -> None:
-    gc.collect()  # a closed connection's buffers are in a cycle, which old age would keep
-    if _glibc:
-        _glibc.malloc_trim(0)
-
-
-@cache  # once a process
-def _keep_giving_back_memory() -> None:
-    """Or the process would hold for good what its worst burst of messages took."""
-
-    def run() -> None:
-        while True:
-            time.sleep(GIVE_BACK_S)
-            _give_back_memory()
-
-    Thread(target=run, name="memory", daemon=True).start()
+def _give_back_memory(libc: ctypes.CDLL) -> None:
+    """Or the process would hold for good what loading, or its worst backlog, once took."""
+    while True:
+        libc.malloc_trim(0)
+        time.sleep(GIVE_BACK_S)

@@ -1,35 +1,37 @@
 """Letting threads work one at a time, unless one is slow."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Condition
+from threading import Lock
+
+BEATS = 8  # in a turn
 
 
 class Turns:
-    """A lock that lapses: a turn that lasts over ``turn_s`` goes on beside the next.
+    """A lock that lapses: a turn that keeps the next waiting for ``turn_s`` goes on beside it.
 
-    Each such turn makes the next longer, or on a slow machine all would soon run at once.
+    Each such turn makes the next longer, or on a slow machine all would soon run at once. The wait
+    is counted beat by beat, so that a pause of the whole process ends no turn.
     """
 
     def __init__(self, turn_s: float) -> None:
-        self._turn_s = turn_s
-        self._ended = Condition()
-        self._lapses = 0.0  # when the present turn does
-        self._running = 0
+        self._beat_s = turn_s / BEATS
+        self._line = Lock()  # held by the thread that is next
+        self._running: set[Lock] = set()  # each is held until its turn ends
+        self._newest = Lock()
 
     @contextmanager
     def take(self) -> Iterator[None]:
-        with self._ended:
-            while (left_s := self._lapses - time.monotonic()) > 0:
-                self._ended.wait(left_s)
-            self._running += 1
-            self._lapses = ours = time.monotonic() + self._turn_s * self._running
+        ours = Lock()
+        with self._line:
+            for _ in range(BEATS * len(self._running)):
+                if self._newest.acquire(timeout=self._beat_s):
+                    break
+            ours.acquire()
+            self._running.add(ours)
+            self._newest = ours
         try:
             yield
         finally:
-            with self._ended:
-                self._running -= 1
-                if self._lapses == ours:
-                    self._lapses = 0.0
-                    self._ended.notify()
+            self._running.remove(ours)
+            ours.release()

@@ -4,6 +4,7 @@ The threads take turns, since contending for the GIL would waste much of their t
 message outlasts its turn and runs beside the others, so it does not hold them up.
 """
 
+import gc
 import logging
 import sys
 import time
@@ -99,7 +100,10 @@ class Worker:
 
     def _load(self) -> float:
         """The cores that its streams keep busy, and a little for each."""
+        count = len(self._streams)
         self._streams = [stream for stream in self._streams if stream.thread.is_alive()]
+        if len(self._streams) < count:
+            gc.collect()  # a closed connection's buffers are in a cycle, which old age would keep
         now = time.monotonic()
         return sum(stream.load(now) for stream in self._streams)
 

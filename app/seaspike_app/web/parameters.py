@@ -125,10 +125,15 @@ class StampQuery(_Query):
 
 class _ResultsQuery(_IncludeQuery):
     after: str | None = Field(
-        None,
-        pattern=r"^(0|[0-9]{1,18}-[0-9]{1,18})$",
-        description="The cursor to go on from, or 0 for the feed's beginning.",
+        None, description="The cursor to go on from, or 0 for the feed's beginning."
     )
+
+    @field_validator("after")
+    @classmethod
+    def _a_cursor(cls, after: str) -> str:
+        if not re.fullmatch(r"0|[0-9]{1,18}-[0-9]{1,18}", after):
+            raise ValueError("give the cursor of a result, or 0 for the feed's beginning")
+        return after
 
     @property
     def cursor(self) -> Cursor | None:

@@ -87,8 +87,11 @@ class Inbox(Protocol):
     def since_snapshot(self) -> Iterator[Processed]:
         """The messages that were processed and committed since the snapshot."""
 
-    def take(self, wait_s: float) -> Batch | None:
-        """The next unanswered batch."""
+    def wait(self, wait_s: float) -> None:
+        """Until the next unanswered batch begins to arrive. Always call ``take`` next."""
+
+    def take(self) -> Batch | None:
+        """That batch, if it came in time."""
 
     def commit(
         self,

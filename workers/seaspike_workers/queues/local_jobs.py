@@ -94,6 +94,7 @@ class LocalInbox:
         reply: Callable[[Reply], None],
     ) -> None:
         self._queue, self.stream, self._batches, self._reply = queue, stream, batches, reply
+        self._next: Batch | None = None
         self._snapshot: bytes | None = None
         self._since_snapshot: list[Processed] = []
 
@@ -110,11 +111,13 @@ class LocalInbox:
     def since_snapshot(self) -> Iterator[Processed]:
         return iter(self._since_snapshot)
 
-    def take(self, wait_s: float) -> Batch | None:
-        try:
-            return self._batches.get(timeout=max(wait_s, 0))
-        except Empty:
-            return None
+    def wait(self, wait_s: float) -> None:
+        with suppress(Empty):
+            self._next = self._batches.get(timeout=max(wait_s, 0))
+
+    def take(self) -> Batch | None:
+        batch, self._next = self._next, None
+        return batch
 
     def commit(
         self,

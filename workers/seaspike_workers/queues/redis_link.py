@@ -150,33 +150,57 @@ class BlockingLink:
         self._connection = _connection(
             redis, url, socket_timeout=timeout_s, socket_read_size=1 << 17
         )
+        self._timeout_s = timeout_s
         self._open = False
         self._unread = 0
 
-    def send(self, *commands: Command) -> None:
-        """Send commands without waiting. If one fails, so does the next call."""
-        self.call(*commands, wait=False)
-
-    def call(self, *commands: Command, wait: bool = True) -> Any:
+    def call(self, *commands: Command) -> Any:
         """Send commands in one write, and return the last reply."""
+        self.send(*commands)
+        return self.last_reply()
+
+    def send(self, *commands: Command) -> None:
+        """Send commands without waiting. If one fails, so does the next wait for a reply."""
         try:
             if not self._open:
-                self._exchange(_set_up(self._exchange([("INFO", "server")]))[1])
+                self._write([("INFO", "server")])
+                self._write(_set_up(self._read())[1])
+                self._read()
                 self._open = True
-            return self._exchange(commands, wait)
+            self._write(commands)
         except _FAILURES as error:
-            if self._unread or not isinstance(error, redis.OutOfMemoryError):
-                self.close()
-            raise _translate(error) from None
+            raise self._failed(error) from None
 
-    def _exchange(self, commands: Sequence[Command], wait: bool = True) -> Any:
+    def await_last_reply(self) -> None:
+        """Wait until it begins to arrive, and leave it in the socket."""
+        try:
+            self._read(leave=1)
+            if not self._connection.can_read(self._timeout_s):
+                raise TimeoutError
+        except _FAILURES as error:
+            raise self._failed(error) from None
+
+    def last_reply(self) -> Any:
+        try:
+            return self._read()
+        except _FAILURES as error:
+            raise self._failed(error) from None
+
+    def _write(self, commands: Sequence[Command]) -> None:
         self._connection.send_packed_command([b"".join(_encode(commands))], check_health=False)
         self._unread += len(commands)
+
+    def _read(self, leave: int = 0) -> Any:
         reply = None
-        while wait and self._unread:
+        while self._unread > leave:
             self._unread -= 1
             reply = self._connection.read_response()
         return reply
+
+    def _failed(self, error: Exception) -> QueueError:
+        if self._unread or not isinstance(error, redis.OutOfMemoryError):
+            self.close()
+        return _translate(error)
 
     def close(self) -> None:
         self._open, self._unread = False, 0

@@ -26,7 +26,8 @@ class RedisLease:
 
     def assignments(self) -> list[Inbox]:
         source = "STREAMS", f"{PREFIX}assigned:{self._name}", self._last_assignment
-        found = self._link.call(("XREAD", "BLOCK", round(RENEW_S * 1000), *source))
+        # A few at a time, so that a crowd of new streams does not delay the lease's renewal.
+        found = self._link.call(("XREAD", "COUNT", 4, "BLOCK", round(RENEW_S * 1000), *source))
         inboxes: list[Inbox] = []
         for self._last_assignment, (stream, owner) in found[0][1] if found else ():
             inboxes.append(RedisInbox(self._url, stream.decode(), owner))
@@ -68,9 +69,13 @@ class RedisInbox:
                 yield from self._unpack(settings, packed).only(skipped.get(entry, repeat(1)))
             start = b"(" + entry
 
-    def take(self, wait_s: float) -> Batch | None:
+    def wait(self, wait_s: float) -> None:
         block = b"BLOCK", max(math.ceil(wait_s * 1000), 1)
-        found = self._link.call((b"XREAD", b"COUNT", 1, *block, b"STREAMS", self._key, self._taken))
+        self._link.send((b"XREAD", b"COUNT", 1, *block, b"STREAMS", self._key, self._taken))
+        self._link.await_last_reply()
+
+    def take(self) -> Batch | None:
+        found = self._link.last_reply()
         if not found:
             return None
         self._taken, (_, self._reply_to, _, settings, _, packed) = found[0][1][0]
