@@ -37,8 +37,7 @@ def decode(data):
             bodies.check_json(body)
             stated = bodies.read_json(body)
             samples, layout = bodies.take_iq(stated, asked)
-            if "mask" in stated:
-                asked = asked.with_mask(stated.pop("mask"))
+            asked = asked.take_mask(stated)
         else:
             samples, layout = (bodies.read_raw, bodies.read_npy)[kind](body, asked)
         stamp = parameters.parse_stamp(stated)

@@ -19,7 +19,7 @@ def compiled():
 def compiled_after_warm_up():
     from seaspike.settings import Estimator, Method
     from seaspike.warming import warm_up
-    from seaspike_workers.detection import Detection
+    from seaspike_workers.detection import StreamDetector
     from seaspike_workers.jobs import Job, Layout
 
     warm_up()
@@ -40,7 +40,7 @@ def compiled_after_warm_up():
         for task in ("process", "detect", "shape"):
             samples = numbers.astype(dtype).tobytes()
             job = Job(task, layout, watched=True)
-            Detection("a", None).answer(job, samples, json.dumps(settings).encode())
+            StreamDetector("a", None).answer(job, samples, json.dumps(settings).encode())
     return sorted(compiled() - ready)
 
 

@@ -1,6 +1,8 @@
-"""From a job's bytes to an array of (frames, cells). Raw and NumPy samples are not copied."""
+"""From a job's bytes to the library's arguments: its settings, and its samples as an array."""
 
 import math
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 
 from seaspike.errors import InputError
 from seaspike.pulses import formats
+from seaspike.rcs.catalogue import served_file
 from seaspike_workers.jobs import JSON, Bytes, Layout
 
 
@@ -22,7 +25,17 @@ _read_frames = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _read_frame = msgspec.json.Decoder(list[float]).decode
 
 
+@lru_cache(maxsize=16)
+def as_keywords(settings: bytes, models: Path | None) -> dict[str, Any]:
+    """A sender names its RCS model; only the name of one that is served leads to a file."""
+    given: dict[str, Any] = msgspec.json.decode(settings)
+    if "rcs_model" in given:
+        given["rcs_model"] = served_file(models, given["rcs_model"])
+    return given
+
+
 def as_array(data: Bytes, layout: Layout) -> NDArray[Any]:
+    """As (frames, cells). Raw and NumPy samples are not copied."""
     format, cells, shape, fortran_order = layout
     if format == JSON:
         return _as_frames(_from_json(data), cells)

@@ -1,34 +1,25 @@
 """Having the library answer jobs. Nothing here knows of queues."""
 
 import struct
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-import seaspike
 from seaspike import records
-from seaspike.detector import Detector, detect
-from seaspike.errors import LimitError
+from seaspike.detector import Detector
 from seaspike.preview import Previewer
-from seaspike.rcs.catalogue import served_file
 from seaspike.results import Detections
 from seaspike.settings import Settings
-from seaspike_workers import parts
-from seaspike_workers.decoding import as_array
+from seaspike_workers import answers, one_off
+from seaspike_workers.costs import check_cost
+from seaspike_workers.decoding import as_array, as_keywords
 from seaspike_workers.jobs import Answer, Bytes, Job
 
-MAX_DETECTIONS = 100_000
-MAX_SHAPE_SAMPLES = 1 << 24
-MAX_COST_S = 5
-_POSITION = "latitude", "longitude", "heading_deg"
 _CLOCK_ZERO = struct.Struct("<d")
 
 
-class Detection:
+class StreamDetector:
     """One stream's ``Detector``, and the answers to its jobs. ``models`` holds RCS models."""
 
     def __init__(self, stream: str, models: Path | None, snapshot: bytes | None = None) -> None:
@@ -53,17 +44,19 @@ class Detection:
         if job.task == "process":
             return self._report(job, self.process(job, samples, settings))
         if job.task == "tracks":
-            return _plain(tracks=self._tracks())
+            return answers.plain(tracks=self._tracks())
         if job.task == "rcs":
-            return _plain(**self._rcs_histogram(int(job.stamp.id or 0)))
-        block, given = as_array(samples, job.layout), _parse(settings, self._models)
-        return _detect(job, block, given) if job.task == "detect" else _shape(block, given)
+            return answers.plain(**self._rcs_histogram(int(job.stamp.id or 0)))
+        block, given = as_array(samples, job.layout), as_keywords(settings, self._models)
+        if job.task == "detect":
+            return one_off.detect(job, block, given)
+        return one_off.shape(block, given)
 
     def process(self, job: Job, samples: Bytes, settings: bytes) -> Detections:
         block, stamp = as_array(samples, job.layout), job.stamp
         detector = self._detector_with(settings)
         if block.shape != self._affordable:
-            _check_cost(detector, block)
+            check_cost(detector, block)
             self._affordable = block.shape
         found = detector.process(
             block,
@@ -85,13 +78,14 @@ class Detection:
 
     def _detector_with(self, settings: bytes) -> Detector:
         if self._detector is None:
-            self._detector = Detector(**_parse(settings, self._models))
+            self._detector = Detector(**as_keywords(settings, self._models))
             self.changes += 1
         elif settings == self._settings:
             return self._detector
-        elif (new := Settings.parse(_parse(settings, self._models))) != self._detector.settings:
+        else:
+            new = Settings.parse(as_keywords(settings, self._models))
+            self.changes += new != self._detector.settings
             self._detector.settings = new
-            self.changes += 1
         self._settings, self._affordable = settings, ()
         return self._detector
 
@@ -102,7 +96,7 @@ class Detection:
         )
         self._detector.drop_picture()
         names = {"stream": self._stream, "id": job.stamp.id}
-        return _result(job, found, self._clock_zero, names, shown)
+        return answers.result(job, found, self._clock_zero, names, shown)
 
     def _tracks(self) -> list[Any]:
         tracks = self._detector.tracks if self._detector else []
@@ -117,56 +111,3 @@ class Detection:
                 series, np.arange(series.min() // 1, series.max() // 1 + 2)
             )
         return {"id": id, "looks": len(series), "counts": counts, "bin_edges_dbsm": edges}
-
-
-def _detect(job: Job, block: NDArray[Any], given: dict[str, Any]) -> Answer:
-    stamp = job.stamp._asdict()
-    position = {name: stamp[name] for name in _POSITION if stamp[name] is not None}
-    _check_cost(Detector(**given), block)
-    found = detect(block, time=job.captured, azimuth_deg=stamp["azimuth_deg"], **given, **position)
-    return _result(job, found, 0.0, {} if stamp["id"] is None else {"id": stamp["id"]}, {})
-
-
-def _shape(block: NDArray[Any], given: dict[str, Any]) -> Answer:
-    if block.size > MAX_SHAPE_SAMPLES:
-        raise LimitError(f"a shape takes at most {MAX_SHAPE_SAMPLES:,} samples, not {block.size:,}")
-    settings = Settings.parse(given)
-    shape = seaspike.estimate_shape(block, method=settings.estimator, values=settings.values)
-    return _plain(shape=shape, method=settings.estimator, samples=block.size)
-
-
-def _plain(**members: Any) -> Answer:
-    return Answer(parts.cut({}, members, (None,) * len(parts.PARTS)))
-
-
-def _result(
-    job: Job, found: Detections, clock_zero: float, names: dict[str, Any], shown: dict[str, Any]
-) -> Answer:
-    if (count := len(found)) > MAX_DETECTIONS:
-        raise LimitError(
-            f"{count:,} detections are more than the {MAX_DETECTIONS:,} that one result "
-            "may hold; send fewer frames at a time, or lower pfa"
-        )
-    record = records.result_record(found, clock_zero)
-    record.time = record.time or records.format_time(job.captured)
-    optional = record.detections, record.plots, record.tracks, *map(shown.get, ("preview", "video"))
-    record.detections = record.plots = record.tracks = None
-    result = parts.cut(names, record, optional)
-    return Answer(result, found.frames, found.cells, count, record.shape)
-
-
-def _check_cost(detector: Detector, block: NDArray[Any]) -> None:
-    if (cost_s := detector.cost(*block.shape)) > MAX_COST_S:
-        raise LimitError(
-            f"with these settings a message may have about {block.size * MAX_COST_S / cost_s:,.0f} "
-            f"cells, not {block.size:,}; send fewer frames at a time"
-        )
-
-
-@lru_cache(maxsize=16)
-def _parse(settings: bytes, models: Path | None) -> dict[str, Any]:
-    """A sender names its RCS model; only the name of one that is served leads to a file."""
-    given: dict[str, Any] = msgspec.json.decode(settings)
-    if "rcs_model" in given:
-        given["rcs_model"] = served_file(models, given["rcs_model"])
-    return given

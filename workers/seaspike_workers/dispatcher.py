@@ -31,6 +31,7 @@ OWNED_S = 0.5  # after an answer, a stream is taken to have an owner for so long
 RECLAIM_S = 2.0  # after the queue has lost everything, owners have so long to claim their streams
 
 log = logging.getLogger("seaspike")
+_WORK_LOST = "Redis lost the work that it held"
 
 
 class Order(NamedTuple):
@@ -57,7 +58,7 @@ class _Line:
 
 
 def _fail(orders: Iterable[Order], error: ServiceError) -> None:
-    answer = Answer(error=(error.code, str(error)))
+    answer = Answer.refusing(error)
     for order in orders:
         order.on_answer(answer)
 
@@ -181,7 +182,7 @@ class Dispatcher:
         if (line := self._line_of.get(ticket)) is None:  # it had been given up on
             return
         if line.sent[0].ticket != ticket:
-            self._abandon(line, QueueError("Redis lost the work that it held"))
+            self._abandon(line, QueueError(_WORK_LOST))
             return
         del self._line_of[ticket]
         line.answered_at = time.monotonic()
@@ -207,7 +208,7 @@ class Dispatcher:
         """Bring ``workers`` and ``trouble`` up to date, and find owners for the jobs in hand."""
         status, now = await self._queue.status(), time.monotonic()
         if self._epoch not in (None, status.epoch):
-            self._abandon_all(QueueError("Redis lost the work that it held"))
+            self._abandon_all(QueueError(_WORK_LOST))
             self._assign_from = now + RECLAIM_S
         if self._outage or status.workers != self.workers:
             log.info("queue ready", extra={"workers": status.workers})
@@ -225,7 +226,7 @@ class Dispatcher:
         if oldest and now > self._assign_from:
             for ticket in await self._queue.find_owners(oldest):
                 if lost := self._line_of.get(ticket):
-                    self._abandon(lost, QueueError("Redis lost the work that it held"))
+                    self._abandon(lost, QueueError(_WORK_LOST))
 
     def _expire(self, line: _Line) -> None:
         now = time.time()

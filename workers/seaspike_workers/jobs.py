@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 import msgspec
 from msgspec import Struct
 
+from seaspike.errors import SeaspikeError
+
 VERSION = 3
 JSON = "json"  # the format of samples that are still {"i": [...], "q": [...]}
 _HEADER_LENGTH = struct.Struct("<I")
@@ -75,6 +77,10 @@ class Answer(Struct, array_like=True, gc=False):
     cursor: Cursor | None = None
     duplicate: bool = False
     error: tuple[str, str] | None = None
+
+    @classmethod
+    def refusing(cls, error: SeaspikeError) -> "Answer":
+        return cls(error=(error.code, str(error)))
 
 
 class Retention(NamedTuple):

@@ -8,38 +8,35 @@ message that changed the detector before it was refused.
 import logging
 import math
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import closing, suppress
 from itertools import chain
 from pathlib import Path
 from threading import Event, Lock
 
 from seaspike.errors import SeaspikeError
-from seaspike_workers.detection import Detection
+from seaspike_workers.detection import StreamDetector
 from seaspike_workers.errors import QueueError, ServiceError, expired
 from seaspike_workers.jobs import Answer, Batch, Bytes, Cursor, Job, Processed
 from seaspike_workers.queues.interface import Inbox, Keyed
 from seaspike_workers.resends import Resends, fingerprint
+from seaspike_workers.suspects import Suspects
 from seaspike_workers.turns import Turns
 
 SNAPSHOT_S = 1.0
 UNUSED_S = 5.0  # how long an owner with no message to remember waits for a job
 RECONNECT_S = 0.2
-# After a worker's loss, so many messages are each counted before they are tried.
-SUSPECTS = 256
-MAX_LOSSES = 3
 
 log = logging.getLogger("seaspike")
-_suspect_turns = Turns(1.0)  # a process tries one at a time, so that a loss is that message's own
 
 
 class Owner:
     def __init__(self, inbox: Inbox, models: Path | None, turns: Turns, stop: Event) -> None:
         self._inbox, self._models, self._turns, self._stop = inbox, models, turns, stop
-        self._detection = Detection(inbox.stream, models)
+        self._detector = StreamDetector(inbox.stream, models)
         self._resends = Resends()
         self._head = Cursor(0, 0)
-        self._suspects = 0
+        self._suspects = Suspects(inbox)
         self._idle_s: float | None = None  # known from the first message
         self._last_message = self.last_job = self._saved_at = time.monotonic()
         self._saved_changes: int | None = 0  # None while the queue cannot restore our memory
@@ -80,21 +77,21 @@ class Owner:
         self._resends.follow_feed(state.head, state.keys)
         if state.owner_was_lost:
             log.warning("a stream has lost its worker", extra={"stream": self._inbox.stream})
-            self._suspects = SUSPECTS
+            self._suspects.suspect_the_next()
         return True
 
     def _restore(self, uncommitted: Iterable[Processed] = ()) -> None:
         """Rebuild the detector from the queue's snapshot and the messages since."""
         stream, snapshot = self._inbox.stream, self._inbox.snapshot()
         try:
-            detection = Detection(stream, self._models, snapshot)
+            detector = StreamDetector(stream, self._models, snapshot)
         except Exception:  # or a snapshot that cannot be read would stop each worker in turn
             log.exception("a stream starts afresh", extra={"stream": stream})
-            detection = Detection(stream, self._models)
+            detector = StreamDetector(stream, self._models)
         for job, samples, settings in chain(self._inbox.since_snapshot(), uncommitted):
             with suppress(Exception):  # as when this worker lacks the stream's RCS model
-                detection.process(job, samples, settings)
-        self._detection, self._saved_changes = detection, 0
+                detector.process(job, samples, settings)
+        self._detector, self._saved_changes = detector, 0
 
     def _serve(self) -> None:
         while True:
@@ -125,8 +122,8 @@ class Owner:
         return heavy or time.monotonic() - self._saved_at >= SNAPSHOT_S
 
     def _checkpoint(self) -> None:
-        changes = self._detection.changes
-        snapshot = None if changes == self._saved_changes else self._detection.snapshot()
+        changes = self._detector.changes
+        snapshot = None if changes == self._saved_changes else self._detector.snapshot()
         self._resends.forget_before(self._inbox.checkpoint(snapshot))
         self._saved_changes, self._saved_at = changes, time.monotonic()
         self._unsaved_bytes = 0
@@ -140,12 +137,12 @@ class Owner:
         published: list[Keyed] = []
         processed = bytearray()  # a 1 for each job that has passed through the detector
         for job, samples in zip(batch.jobs, batch.samples, strict=True):
-            before = self._detection.changes
+            before = self._detector.changes
             if job.task == "process":
                 answers.append(self._publish(job, samples, batch.settings, published))
             else:
                 answers.append(self._answer(job, samples, batch.settings))
-            changed = self._detection.changes > before
+            changed = self._detector.changes > before
             if changed and answers[-1].error:
                 self._restore(batch.only(processed))
             processed.append(changed and not answers[-1].error)
@@ -173,30 +170,16 @@ class Owner:
             if job.deadline and time.time() > job.deadline:
                 raise expired(job.captured)
             if not settings:
-                return Answer(error=("queue_unavailable", "Redis lost this message's settings"))
-            if not self._suspects:
-                return self._detection.answer(job, samples, settings)
-            with self._counted(fingerprint(job, samples, self._inbox.stream, settings)):
-                return self._detection.answer(job, samples, settings)
+                return Answer.refusing(QueueError("Redis lost this message's settings"))
+            if not self._suspects.left:
+                return self._detector.answer(job, samples, settings)
+            with self._suspects.attempt(fingerprint(job, samples, self._inbox.stream, settings)):
+                return self._detector.answer(job, samples, settings)
         except QueueError:
             raise
         except SeaspikeError as error:
-            return Answer(error=(error.code, str(error)))
+            return Answer.refusing(error)
         except Exception:
             log.exception("a job failed")
-            return Answer(error=("internal", "the worker failed on this message; see its log"))
-
-    @contextmanager
-    def _counted(self, key: bytes) -> Iterator[None]:
-        """Count an attempt in the queue, where it stands only if this process does not survive."""
-        with _suspect_turns.take():
-            # The first loss, which made it a suspect, was counted against no message.
-            if self._inbox.count_attempt(key) >= MAX_LOSSES:
-                self._suspects = SUSPECTS
-                detail = f"{MAX_LOSSES} workers were lost on this message, so it is not tried again"
-                raise ServiceError("worker_crashed", detail)
-            self._suspects -= 1
-            try:
-                yield
-            finally:
-                self._inbox.clear_attempts(key)
+            detail = "the worker failed on this message; see its log"
+            return Answer.refusing(ServiceError("internal", detail))

@@ -1,11 +1,12 @@
 """A message from a sender, once it has been read and checked."""
 
+import time
 from typing import Any, NamedTuple
 
 import msgspec
 
 from seaspike.settings import Settings
-from seaspike_workers.jobs import Bytes, Layout, Stamp
+from seaspike_workers.jobs import Bytes, Job, Layout, Stamp, Task
 
 
 class Detecting(NamedTuple):
@@ -29,3 +30,10 @@ class Message(NamedTuple):
     settings: Detecting
     stamp: Stamp
     watched: bool = False  # its sender wants a preview or video
+
+    def job(self, task: Task, watched: bool = False) -> Job:
+        """What a worker is told of a message that has just arrived."""
+        stamp, max_age_s = self.stamp, self.settings.max_age_s
+        captured = time.time() - stamp.age_s if stamp.time is None else stamp.time
+        deadline = None if max_age_s is None else captured + max_age_s
+        return Job(task, self.layout, stamp, captured, deadline, watched)

@@ -18,7 +18,7 @@ from seaspike_app.service.messages import Detecting, Message
 from seaspike_app.service.metrics import Metrics
 from seaspike_workers.dispatcher import Dispatcher, Order
 from seaspike_workers.errors import ServiceError
-from seaspike_workers.jobs import Answer, Bytes, Job, Stamp, Task
+from seaspike_workers.jobs import Answer, Job, Layout, Stamp, Task
 from seaspike_workers.queues.interface import Entry
 
 STREAM_MESSAGES = 128
@@ -73,31 +73,28 @@ class Streams:
                 detail = f"{len(self)} streams are live, which is the limit (--max-streams)"
                 raise ServiceError("too_many_streams", detail)
             stream = self._streams[name] = _Stream(name)
-        job = _job("process", message, message.watched or name in self.watched)
-        order = await self._admit(stream, job, message.samples, message.settings, on_outcome)
+        watched = message.watched or name in self.watched
+        order = await self._admit(stream, message.job("process", watched), message, on_outcome)
         self._dispatcher.submit(name, order)
 
     async def submit_once(self, task: Task, message: Message, on_outcome: OnOutcome) -> None:
         """The same for a message of no stream. It joins the shortest of a few unnamed ones."""
-        job = _job(task, message, watched=False)
-        order = await self._admit(
-            self._no_stream, job, message.samples, message.settings, on_outcome
-        )
+        order = await self._admit(self._no_stream, message.job(task), message, on_outcome)
         names = (f"{self._one_off_prefix}{n}" for n in range(2 * self._dispatcher.workers or 1))
         self._dispatcher.submit(min(names, key=self._dispatcher.backlog), order)
 
     async def ask(self, name: str, task: Task, track: int | None, on_outcome: OnOutcome) -> None:
         """Put a question about its tracks to a stream's owner."""
-        job, no_settings = Job(task, stamp=Stamp(track)), Detecting(b"{}", {}, None)
-        order = await self._admit(self._no_stream, job, b"", no_settings, on_outcome)
+        message = Message(b"", Layout(""), Detecting(b"{}", {}, None), Stamp(track))
+        order = await self._admit(self._no_stream, message.job(task), message, on_outcome)
         self._dispatcher.submit(name, order)
 
     async def _admit(
-        self, stream: _Stream, job: Job, samples: Bytes, settings: Detecting, on_outcome: OnOutcome
+        self, stream: _Stream, job: Job, message: Message, on_outcome: OnOutcome
     ) -> Order:
         if self.draining:
             raise ServiceError("shutting_down", "the service is stopping")
-        size = len(samples)
+        size, settings = len(message.samples), message.settings
         await stream.gate.enter(size)
         try:
             await self.backlog.enter(size)
@@ -117,7 +114,7 @@ class Streams:
             if not stream.activity.frames:  # a name that only ever had bad frames holds no place
                 self._forget(stream)
 
-        return Order(job, samples, settings.json, on_answer)
+        return Order(job, message.samples, settings.json, on_answer)
 
     def _record(
         self, stream: _Stream, job: Job, settings: Detecting, answer: Answer, admitted: float
@@ -132,10 +129,3 @@ class Streams:
                 self.news.set()
             stream.activity.record(answer, latency_s, age_s, now)
             stream.activity.settings = settings.listed
-
-
-def _job(task: Task, message: Message, watched: bool) -> Job:
-    stamp, max_age_s = message.stamp, message.settings.max_age_s
-    captured = time.time() - stamp.age_s if stamp.time is None else stamp.time
-    deadline = None if max_age_s is None else captured + max_age_s
-    return Job(task, message.layout, stamp, captured, deadline, watched)

@@ -13,8 +13,8 @@ from seaspike.errors import InputError, SettingError
 from seaspike.pulses import formats
 from seaspike.settings import Estimator, Settings, Values, explain
 from seaspike_app.service.feeds import BEGINNING
-from seaspike_app.service.messages import Detecting
-from seaspike_workers.jobs import Cursor, Stamp
+from seaspike_app.service.messages import Detecting, Message
+from seaspike_workers.jobs import Bytes, Cursor, Layout, Stamp
 from seaspike_workers.parts import DISPLAY_PARTS, PARTS, USUAL_PARTS
 
 MAX_NAME = 128
@@ -166,10 +166,16 @@ class Asked(NamedTuple):
     parts: list[int]
     is_display: bool
 
-    def with_mask(self, mask: Any) -> "Asked":
-        """The same, with a mask that came in a message. One that is text is never a path."""
-        settings = Settings.parse(self.settings.model_dump(exclude_defaults=True) | {"mask": mask})
+    def take_mask(self, stated: dict[str, Any]) -> "Asked":
+        """The same, with any mask that came in a message. One that is text is never a path."""
+        if "mask" not in stated:
+            return self
+        given = self.settings.model_dump(exclude_defaults=True) | {"mask": stated.pop("mask")}
+        settings = Settings.parse(given)
         return self._replace(settings=settings, detecting=Detecting.of(settings))
+
+    def message(self, samples: Bytes, layout: Layout, stated: Mapping[str, Any]) -> Message:
+        return Message(samples, layout, self.detecting, parse_stamp(stated), self.is_display)
 
 
 def check_stream(name: str) -> str:

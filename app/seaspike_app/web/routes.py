@@ -95,10 +95,7 @@ def router(service: Service) -> APIRouter:
         try:
             asked = parse_query(*given.items())
             samples = await _read(request, asked, stated)
-            if "mask" in stated:
-                asked = asked.with_mask(stated.pop("mask"))
-            stamp = parameters.parse_stamp(stated)
-            message = Message(*samples, asked.detecting, stamp, asked.is_display)
+            message = asked.take_mask(stated).message(*samples, stated)
             found = await _await_answer(partial(submit, message))
         except SeaspikeError as error:
             return respond(error.with_traceback(None), service.metrics, parameters.id_in(stated))

@@ -15,7 +15,6 @@ from seaspike.errors import InputError, SeaspikeError
 from seaspike.wakeup import Wakeup
 from seaspike_app.service.assembly import Service
 from seaspike_app.service.feeds import READ_COUNT, Subscription
-from seaspike_app.service.messages import Message
 from seaspike_app.service.streams import Outcome
 from seaspike_app.web import bodies, parameters
 from seaspike_app.web.guards import SUBPROTOCOL
@@ -124,14 +123,11 @@ class _Sender:
         """With no body, the samples are among what is stated."""
         settle = partial(self._settle, self._owe(stated))
         try:
-            if "mask" in stated:  # it holds for the rest of the connection
-                self._asked = self._asked.with_mask(stated.pop("mask"))
-            asked = self._asked
+            self._asked = asked = self._asked.take_mask(stated)  # which holds from now on
             samples = (
                 bodies.take_iq(stated, asked) if body is None else bodies.read_raw(body, asked)
             )
-            stamp = parameters.parse_stamp(stated)
-            message = Message(*samples, asked.detecting, stamp, asked.is_display)
+            message = asked.message(*samples, stated)
             await self._service.streams.submit(self._stream, message, settle)
         except SeaspikeError as error:
             settle(error.with_traceback(None))  # which would hold on to the samples
