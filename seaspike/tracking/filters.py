@@ -1,8 +1,8 @@
 """A track's filter: interacting multiple models (Blom and Bar-Shalom, 1988).
 
 Each mode is a Kalman filter of (x, y, vx, vy) at constant speed, disturbed by white acceleration.
-The modes are: still, a held course, a turn to port, one to starboard, and a fast boat's hardest
-manoeuvre.
+The modes are: still, a held course, a turn to port and one to starboard, a fast boat's hard turn
+each way, and any other manoeuvre. Only a mode that turns can coast round a bend through a fade.
 """
 
 from math import cos, exp, pi, sin, sqrt
@@ -14,18 +14,20 @@ from seaspike.kernels.compiling import inner_kernel
 from seaspike.tracking.rows import MODES, Row
 
 STILL, STEADY = 0, 1
-ACCELERATION = np.array([0.0, 0.004, 0.2, 0.2, 8.0])  # spectral density, m^2/s^3
-TURN_RAD_S = np.radians([0.0, 0.0, 3.5, -3.5, 0.0])  # anticlockwise
+ACCELERATION = np.array([0.0, 0.004, 0.2, 0.2, 3.0, 3.0, 8.0])  # spectral density, m^2/s^3
+TURN_RAD_S = np.radians([0.0, 0.0, 3.5, -3.5, 10.0, -10.0, 0.0])  # anticlockwise
 SWING = 0.02  # how a moored target's place wanders, m^2/s
-FIRST_MODE = np.array([0.2, 0.5, 0.1, 0.1, 0.1])
-FIRST_SPEED_MPS = np.array([0.0, 6.0, 9.0, 9.0, 13.0])  # rms on each axis
+FIRST_MODE = np.array([0.2, 0.5, 0.1, 0.1, 0.001, 0.001, 0.098])
+FIRST_SPEED_MPS = np.array([0.0, 6.0, 9.0, 9.0, 13.0, 13.0, 13.0])  # rms on each axis
 SWITCHES_PER_S = np.array(  # from the row's mode to the column's
     [
-        [0.0, 0.0, 0.001, 0.001, 0.0003],
-        [0.001, 0.0, 0.003, 0.003, 0.001],
-        [0.002, 0.025, 0.0, 0.005, 0.008],
-        [0.002, 0.025, 0.005, 0.0, 0.008],
-        [0.0, 0.004, 0.007, 0.007, 0.0],
+        [0.0, 0.0, 0.001, 0.001, 0.0, 0.0, 0.0003],
+        [0.001, 0.0, 0.003, 0.003, 0.0003, 0.0003, 0.001],
+        [0.002, 0.025, 0.0, 0.005, 0.002, 0.0, 0.006],
+        [0.002, 0.025, 0.005, 0.0, 0.0, 0.002, 0.006],
+        [0.0, 0.02, 0.01, 0.0, 0.0, 0.0, 0.015],
+        [0.0, 0.02, 0.0, 0.01, 0.0, 0.0, 0.015],
+        [0.0, 0.004, 0.007, 0.007, 0.003, 0.003, 0.0],
     ]
 )
 Four = tuple[float, float, float, float]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-MODES = 5  # of motion; see filters.py
+MODES = 7  # of motion; see filters.py
 CHOICES = 6  # the likeliest plots that a track keeps in view
 
 Rows = NDArray[Any]

@@ -44,6 +44,16 @@ def test_a_hard_turn_keeps_the_track():
     assert max(errors) < 25
 
 
+def test_a_fast_boat_keeps_its_id_through_a_fade_in_a_hard_turn():
+    headings = np.radians(np.cumsum([0] * 15 + [25] * 8 + [0] * 6))
+    route, kept = np.cumsum(16 * SCAN_S * np.exp(1j * headings)), 0
+    for seed in range(20):
+        scans = [[] if 18 <= scan < 21 else [at] for scan, at in enumerate(route)]
+        found = follow(scans, seed=seed, false_plots=40)
+        kept += nearest(found[14], route[14]).id == nearest(found[-1], route[-1]).id
+    assert kept >= 17
+
+
 def test_a_still_target_has_no_speed():
     speeds = [track.speed_mps for (track,) in follow([[500j]] * 80)[12:]]
     assert np.mean(np.equal(speeds, 0)) > 0.95
@@ -130,7 +140,7 @@ def test_accuracy_must_be_positive():
 def test_the_filter_is_the_textbook_imm():
     rng, dt, error = np.random.default_rng(0), 2.0, np.array([[30.0, 8.0], [8.0, 20.0]])
     places = np.arange(8)[:, None] ** 1.3 * [9, 4] + rng.normal(0, 3, (8, 2))
-    modes, means = filters.FIRST_MODE, np.tile([*places[0], 0, 0], (5, 1))
+    modes, means = filters.FIRST_MODE, np.tile([*places[0], 0, 0], (len(filters.FIRST_MODE), 1))
     covariances = np.array([np.diag([0, 0, v**2, v**2]) for v in filters.FIRST_SPEED_MPS])
     covariances[:, :2, :2] = error
     switch = dt * filters.SWITCHES_PER_S
