@@ -3,22 +3,35 @@
 Rain and rough water are as bright and as wide, but their pattern is new at every look.
 """
 
-from math import radians
-from typing import Any
+from math import prod, radians
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seaspike.clutter.ground import BLANK, BLOCK_CELLS, STEPS, Ground
+from seaspike.clutter.ground import BLANK, BLOCK_CELLS, STEPS, Bytes, Ground
 from seaspike.clutter.robust import DB
 from seaspike.clutter.ships import LONGEST_M, longest_cells
-from seaspike.kernels.compiling import Flags, kernel
+from seaspike.kernels.compiling import Flags, Indices, inner_kernel, kernel, lean_kernel
 from seaspike.settings import Settings
+from seaspike.tracking.linking import link
+from seaspike.tracking.rasters import flags_of, runs_of
+from seaspike.tracking.rows import Rows
 
 BRIGHT, FAINT = 10 * DB * STEPS, 3 * DB * STEPS  # over the sea in front: a shore, and inland
 GLARING = 23 * DB * STEPS
-LIKELY, FIXED = 0.57 * 255, 0.66 * 255  # the agreement around one block, and over a whole patch
+LIKELY, FIXED = 145, 0.66 * 255  # the agreement around one block, and over a whole patch
+SHADOWED = 0.6  # the share of land around a place, past which it is land in shadow
 SPREAD_DEG = 6.0  # that the beam and its side lobes may add to a ship
+
+PATCH = np.dtype(
+    [
+        ("whole", "i8", 4),  # its first and last rows, and its first and last blocks
+        ("shore", "i8", 4),  # likewise, of its bright places
+        ("runs", "i8"),
+        ("shore_places", "i8"),
+        ("agreement", "i8"),  # summed over those
+    ]
+)
 
 
 def find_land(ground: Ground, settings: Settings, brief: bool, under_way: bool) -> Flags | None:
@@ -36,44 +49,84 @@ def find_land(ground: Ground, settings: Settings, brief: bool, under_way: bool) 
     height, count = _over_the_sea(ground.level, first, low_ground)
     if count <= longest * 0.7:
         return None
-    from scipy import ndimage
-
-    def nearby(values: Any) -> Any:
-        window = (5, 9) if bearings > 1 else (1, 25)
-        return ndimage.uniform_filter(values.astype(np.float32), window, mode=("wrap", "nearest"))
-
-    def is_large(rows: int, first: int, stop: int) -> bool:
-        return stop - first > longest or _is_wide((rows - 1) * 360 / bearings, first, settings)
-
-    raised = (height > 0) & (ground.looks >= 2)[:, None]
-    likely = raised & (nearby((ground.agreement - np.float32(LIKELY)) * raised) > 0)
-    likely |= nearby(likely) > 0.6  # its shadows too
     again = np.arange(bearings * 9 // 8) % bearings  # so that it joins across north
-    labels, patches = ndimage.label(likely[again], np.ones((3, 3)))
-    is_land = np.zeros(patches + 1, bool)
-    for label, (rows, blocks) in enumerate(ndimage.find_objects(labels), 1):
-        if not is_large(rows.stop - rows.start, blocks.start, blocks.stop):
-            continue
-        place = again[rows], blocks
-        shore = (labels[rows, blocks] == label) & (height[place] > BRIGHT)
-        across, along = np.nonzero(shore)
-        first, stop = (
-            blocks.start + along.min(initial=2**30),
-            blocks.start + along.max(initial=0) + 1,
-        )
-        if len(along) and is_large(int(np.ptp(across)) + 1, first, stop):
-            is_land[label] = ground.agreement[place][shore].mean() > FIXED
-            if brief:
-                is_land[label] &= first > longest and np.median(height[place]) > GLARING
+    runs = runs_of(_likely_land(ground, height)[again])
+    patches = np.zeros(link(runs, height.shape[1], 0, 1.0), PATCH)
+    _measure(runs, height, ground.agreement, patches)
+
+    is_land = patches["agreement"] > FIXED * patches["shore_places"]
+    for number in is_land.nonzero()[0].tolist():
+        first_row, last_row, first, last = patches["shore"][number].tolist()
+        is_wide = _is_wide((last_row - first_row) * 360 / bearings, first, settings)
+        is_land[number] = last - first >= longest or is_wide
+        if brief and is_land[number]:
+            top, bottom, near, far = patches["whole"][number].tolist()
+            usual_height = np.median(height[again[top : bottom + 1], near : far + 1])
+            is_land[number] = first > longest and usual_height > GLARING
     if not is_land.any():
         return None
-    land = is_land[labels]
+    land = flags_of(runs, is_land[runs["group"]], (len(again), height.shape[1]), border=1)
     land[: len(land) - bearings] |= land[bearings:]
-    land = land[:bearings] | np.roll(land[:bearings], 1, 0) | np.roll(land[:bearings], -1, 0)
-    with_shore: Flags = land.copy()
-    with_shore[:, 1:] |= land[:, :-1]
-    with_shore[:, :-1] |= land[:, 1:]
-    return with_shore
+    return land[:bearings]
+
+
+def _likely_land(ground: Ground, height: NDArray[np.int16]) -> Flags:
+    """Raised places whose surroundings keep their pattern, and the shadows among them."""
+    window = (5, 9) if len(ground.looks) > 1 else (1, 25)
+    raised = (height > 0) & (ground.looks >= 2)[:, None]
+    steadiness = (ground.agreement - np.int16(LIKELY)) * raised
+    likely = raised & _sum_exceeds(steadiness, *window, 0)
+    return likely | _sum_exceeds(likely.astype(np.int16), *window, int(SHADOWED * prod(window)))
+
+
+@kernel
+def _sum_exceeds(values: NDArray[np.int16], rows: int, blocks: int, limit: int) -> Flags:
+    """Over a window about each place. Bearings wrap, and the end blocks repeat."""
+    width, half = values.shape[1], blocks // 2
+    exceeds, padded = np.empty(values.shape, np.bool_), np.empty(width + 2 * half, np.int16)
+    across, total = padded[half : half + width], np.empty(width, np.int16)
+    for row in range(len(values)):
+        for block in range(width):
+            across[block] = total[block] = 0
+        for k in range(rows):
+            _add(values[(row + k - rows // 2) % len(values)], across)
+        for k in range(half):
+            padded[k], padded[-1 - k] = across[0], across[-1]
+        for k in range(blocks):
+            _add(padded[k:], total)
+        for block in range(width):
+            exceeds[row, block] = total[block] > np.int16(limit)
+    return exceeds
+
+
+@inner_kernel
+def _add(values: NDArray[np.int16], total: NDArray[np.int16]) -> None:
+    for i in range(len(total)):
+        total[i] += values[i]
+
+
+@lean_kernel
+def _measure(runs: Rows, height: NDArray[np.int16], agreement: Bytes, patches: Rows) -> None:
+    for i in range(len(runs)):
+        run, patch, line = runs[i], patches[runs[i]["group"]], int(runs[i]["line"])
+        row, first, last, places, total = line % len(height), run["last"], run["first"], 0, 0
+        for block in range(run["first"], run["last"] + 1):
+            if height[row, block] > BRIGHT:
+                first, last = min(first, block), block
+                places, total = places + 1, total + agreement[row, block]
+        _extend(patch["whole"], not patch["runs"], line, run["first"], run["last"])
+        if places:
+            _extend(patch["shore"], not patch["shore_places"], line, first, last)
+        patch["runs"] += 1
+        patch["shore_places"] += places
+        patch["agreement"] += total
+
+
+@inner_kernel
+def _extend(box: Indices, is_new: bool, row: int, first: int, last: int) -> None:
+    if is_new:
+        box[0], box[2] = row, first
+    box[1], box[2], box[3] = row, min(box[2], first), max(box[3], last)
 
 
 def _blind_blocks(ground: Ground) -> int:

@@ -13,16 +13,15 @@ from numpy.typing import NDArray
 from seaspike.kernels.compiling import lean_kernel
 from seaspike.tracking.geometry import Geometry
 from seaspike.tracking.patches import choose_land
+from seaspike.tracking.rasters import flags_of, runs_of
 from seaspike.tracking.rows import Floats, Rows
 from seaspike.tracking.squares import (
     SIZE,
     Grid,
     Places,
-    grid_of,
     lay_along_beam,
     look_up,
     paint,
-    runs_of,
 )
 
 MARGIN = 1.05  # beyond the radar's range, so that the grid need not follow each move
@@ -90,7 +89,7 @@ class LandMap:
         runs = runs_of(fixed)
         origin = (radar - self.corner) / self.square_m
         chosen = choose_land(runs, solid, origin, self.square_m, beam_deg)
-        self.land = grid_of(runs, chosen, 1)
+        self.land = flags_of(runs, chosen, fixed.shape, 1)
         self.solid, self._packed = self.land & solid, None
         self._follow(radar)
 

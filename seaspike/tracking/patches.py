@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from seaspike.kernels.compiling import Flags, lean_kernel
 from seaspike.tracking.fading import on_trails
 from seaspike.tracking.linking import link
+from seaspike.tracking.rasters import flags_of
 from seaspike.tracking.rows import Rows
-from seaspike.tracking.squares import SIZE, Grid, Places, grid_of, look_up
+from seaspike.tracking.squares import SIZE, Grid, Places, look_up
 
 SHIP_M = 500.0  # the longest ship's echo
 SMEAR_BEAMS = 3.0  # the width of a strong point's echo
@@ -50,7 +51,7 @@ def choose_land(runs: Rows, solid: Grid, radar: complex, square_m: float, beam_d
     field, close = (_company(small_runs, first_runs, m / square_m) for m in (FIELD_M, CLOSE_M))
     is_land[small] = (field >= FIELD_ECHOES) & (close > 1)
     if len(few := small[(field >= INLAND_ECHOES) & ~is_land[small]]):
-        coast = grid_of(runs, large_runs, 0) & solid
+        coast = flags_of(runs, large_runs, solid.shape, 0) & solid
         is_land[few] = _lies_behind(coast, centres[few], radar, square_m)
 
     rest, runs["coast"] = (~is_land).nonzero()[0], large_runs

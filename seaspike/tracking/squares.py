@@ -1,4 +1,4 @@
-"""The land map's grid of squares, and the ways between it and runs.
+"""The land map's grid of squares, and how runs along the beam lie on it.
 
 Places on it are in squares from its corner, as east + 1j * north.
 """
@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seaspike.kernels.compiling import Indices, inner_kernel, kernel, lean_kernel
+from seaspike.kernels.compiling import inner_kernel, lean_kernel
 from seaspike.tracking.geometry import Geometry
 from seaspike.tracking.rows import Floats, Rows
-from seaspike.tracking.runs import RUN
 
 SIZE = 512  # squares along a side
 STRIDE = 0.8  # between the points that are painted, so that they miss no square
@@ -25,42 +24,6 @@ def look_up(grid: Grid, places: Places) -> NDArray[np.bool_]:
     """Off the grid is as its edge, which lies beyond the radar's range."""
     row, column = (part.clip(0, SIZE - 1).astype(int) for part in (places.imag, places.real))
     return np.asarray(grid[row, column])
-
-
-def runs_of(flags: Grid) -> Rows:
-    """The runs along each row, whose number is their ``line``."""
-    padded = np.zeros((len(flags), flags.shape[1] + 2), bool)
-    padded[:, 1:-1] = flags
-    flat = padded.ravel()
-    return _runs_between((flat[1:] != flat[:-1]).nonzero()[0], padded.shape[1])
-
-
-@kernel
-def _runs_between(edges: Indices, width: int) -> Rows:
-    runs = np.zeros(len(edges) // 2, RUN)
-    for i in range(len(runs)):
-        runs[i]["line"], runs[i]["first"] = divmod(edges[2 * i], width)
-        runs[i]["last"] = edges[2 * i + 1] % width - 1
-    return runs
-
-
-def grid_of(runs: Rows, chosen: NDArray[np.bool_], border: int) -> Grid:
-    """The squares of the chosen runs along rows, and those within ``border`` of them."""
-    grid = np.zeros((SIZE, SIZE), bool)
-    _fill(grid, runs, chosen, border)
-    return grid
-
-
-@lean_kernel
-def _fill(grid: Grid, runs: Rows, chosen: NDArray[np.bool_], border: int) -> None:
-    for i in range(len(runs)):
-        run, line = runs[i], int(runs[i]["line"])
-        first, stop = max(run["first"] - border, 0), min(run["last"] + border + 1, SIZE)
-        if chosen[i]:
-            for row in range(max(line - border, 0), min(line + border + 1, SIZE)):
-                squares = grid[row, first:stop]
-                for column in range(len(squares)):
-                    squares[column] = True
 
 
 @inner_kernel
