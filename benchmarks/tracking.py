@@ -155,9 +155,12 @@ def growth() -> None:
 
 def video() -> None:
     harbour = seaspike.harbour(radar=seaspike.Radar(range_step_m=3.75))
+    routes = np.random.default_rng(0).uniform([-3300, -3000, 5, 0], [3300, 600, 5, 360], (250, 4))
+    fleet = [seaspike.Vessel("trawler", seaspike.Route(*route)) for route in routes.tolist()]
     cut = replace(harbour, radar=replace(harbour.radar, output="thresholded"))
     rows = [
         video_row("log, 32 spokes a message", harbour, 32),
+        video_row("log, 250 vessels in 1% of cells", replace(harbour, vessels=fleet), 32),
         video_row("log, a scan a message", harbour, 2048),
         video_row("log, from a ship", replace(harbour, own=seaspike.Route(0, 0, 6, 100)), 32),
         video_row("thresholded", cut, 32),

@@ -19,7 +19,6 @@ from seaspike.tracking.squares import (
     SIZE,
     Grid,
     Places,
-    lay_along_beam,
     look_up,
     paint,
 )
@@ -59,7 +58,9 @@ class LandMap:
         """Take in the clutter map's land, as (dwells, cells), since it yields no detections."""
         runs = runs_of(land)
         # It comes with a strip of shore, which would reach out to the boats close inshore.
-        lay_along_beam(runs, bearing_deg, int(2 * self.square_m / geometry.range_step_m))
+        shore, first = int(2 * self.square_m / geometry.range_step_m), runs["first"]
+        first += np.minimum(shore, (runs["last"] - first) // 2)
+        runs["bearing"] = bearing_deg[runs["line"].astype(np.intp)]
         origin = (radar - self.corner) / self.square_m
         paint(runs, self.adopted, self.land, origin, self.square_m, geometry)
 
@@ -67,6 +68,11 @@ class LandMap:
     def surveys_next(self) -> bool:
         """Whether a survey is due at the end of this scan."""
         return self.scans < EARLY_SCANS or (self.scans + 1) % SURVEY_SCANS == 0
+
+    def adopts_next(self, is_afloat: bool) -> bool:
+        """Whether to take in the clutter map's land in this scan. Ashore, that seldom changes."""
+        is_rare = self.scans >= EARLY_SCANS and not is_afloat
+        return self.surveys_next and not (is_rare and self.scans // SURVEY_SCANS % 2)
 
     def end_scan(self) -> None:
         self.scans += 1

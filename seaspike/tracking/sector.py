@@ -1,5 +1,7 @@
 """The end of a sector: which echoes are finished, and which tracks are to be offered them."""
 
+from math import inf
+
 from seaspike.kernels.compiling import inner_kernel, lean_kernel
 from seaspike.tracking import hinterland, side_lobes
 from seaspike.tracking.echoes import mark_open
@@ -14,7 +16,8 @@ from seaspike.tracking.squares import Grid
 def close_echoes(
     runs: Rows,
     echoes: Rows,
-    lines_deg: tuple[float, float],
+    swept_deg: float,
+    turned_back: bool,
     sources: Rows,
     stored: int,
     geometry: Geometry,
@@ -23,8 +26,7 @@ def close_echoes(
 
     Returns the numbers of runs kept, and of strong echoes stored so far in ``sources``.
     """
-    swept_deg, closed_deg = lines_deg
-    mark_open(echoes, closed_deg, geometry)
+    mark_open(echoes, inf if turned_back else swept_deg, geometry)
     stored = side_lobes.mark(echoes, swept_deg, sources, stored, geometry)
     return _drop_closed(runs, echoes), stored
 

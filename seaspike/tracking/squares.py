@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from seaspike.kernels.compiling import inner_kernel, lean_kernel
 from seaspike.tracking.geometry import Geometry
-from seaspike.tracking.rows import Floats, Rows
+from seaspike.tracking.rows import Rows
 
 SIZE = 512  # squares along a side
 STRIDE = 0.8  # between the points that are painted, so that they miss no square
@@ -70,12 +70,3 @@ def paint(
                     ashore += land[square_at(place)]
                 place += stride * way
         runs[i]["land"] |= 2 * ashore > rays * points
-
-
-@lean_kernel
-def lay_along_beam(runs: Rows, bearing_deg: Floats, trim: int) -> None:
-    """Give runs of a picture's rows their dwells' bearings, less ``trim`` cells at the near end."""
-    for i in range(len(runs)):
-        run = runs[i]
-        run["bearing"] = bearing_deg[int(run["line"])]
-        run["first"] += min(trim, (run["last"] - run["first"]) // 2)

@@ -13,9 +13,9 @@ from seaspike.tracking.echoes import ECHO, find_echoes
 from seaspike.tracking.filters import STEADY
 from seaspike.tracking.geometry import Geometry
 from seaspike.tracking.land import LandMap
-from seaspike.tracking.rows import PLOT
+from seaspike.tracking.rows import PLOT, Rows
 from seaspike.tracking.runs import Runs, db_per_level
-from seaspike.tracking.schedule import LONGEST_SECTOR_DEG, SHORTEST_SECTOR_DEG
+from seaspike.tracking.schedule import LONGEST_SECTOR_DEG, SHORTEST_SECTOR_DEG, Beam
 from seaspike.tracking.sector import close_echoes, make_plots
 from seaspike.tracking.ship import OwnShip
 from seaspike.tracking.table import TrackTable
@@ -30,10 +30,12 @@ class Turning:
     def __init__(self, table: TrackTable, ship: OwnShip, direction: float) -> None:
         self.table, self.ship = table, ship
         self.antenna = antenna.new_antenna(direction)
-        self.runs, self.painted = Runs(), 0
-        self.sources, self.stored = np.zeros(side_lobes.SOURCES, ECHO), 0
+        self.runs, self.painted = Runs(), 0  # the first so many are on the land map already
+        self.sources = np.zeros(side_lobes.SOURCES, ECHO)  # strong echoes, which have side lobes
+        self.stored = 0  # of them, so far
         self.plots = np.zeros(0, PLOT)  # the last sector's, of which some are held
         self.land: LandMap | None = None
+        self.is_adopting = False  # the clutter map's land, in this scan
         self.alignment = Alignment()
         self.cells = 0
         self.scan_s, self.scan_began, self.scan_end_deg = 0.0, inf, 360.0
@@ -46,8 +48,8 @@ class Turning:
         bearing, swept = self.ship.bearings(azimuth_deg, time), np.empty(dwells)
         self.cells = max(self.cells, picture.cells)
         if self.scan_began == inf:
-            self.scan_began = float(time[0])
-        start = event = 0
+            self.scan_began = time.item(0)
+        start = 0
         while start < dwells:
             stop, event = antenna.advance(
                 self.antenna, azimuth_deg, time, start, self.sector_end_deg, swept
@@ -55,49 +57,29 @@ class Turning:
             if event == antenna.STOPPED:
                 return True
             self.runs.add(picture, start, stop, swept, bearing, first_frame)
-            if self.land and self.land.surveys_next and picture.land is not None:
-                radar, geometry = self.ship.place_at(float(time[start])), self._geometry(picture)
+            if self.is_adopting and self.land and picture.land is not None:
+                radar, geometry = self.ship.place_at(time.item(start)), self._geometry(picture)
                 self.land.adopt(picture.land[start:stop], bearing[start:stop], radar, geometry)
             if looks.has_rcs(picture):
-                part, radar = slice(start, stop), self.ship.place_at(float(time[stop - 1]))
-                beam, geometry = (time[part], bearing[part], swept[part]), self._geometry(picture)
-                looks.read_turning(self.table.rows, picture.video[part], beam, radar, geometry)
+                part, radar = slice(start, stop), self.ship.place_at(time.item(stop - 1))
+                passed, geometry = (time[part], bearing[part], swept[part]), self._geometry(picture)
+                looks.read_turning(self.table.rows, picture.video[part], passed, radar, geometry)
             if event != antenna.TURNING:
-                end = float(time[stop - 1]), float(bearing[stop - 1]), float(swept[stop - 1])
-                self._end_sector(picture, *end, event == antenna.REVERSED, changes)
+                last, direction = stop - 1, self.antenna["direction"].item()
+                beam = time.item(last), bearing.item(last), swept.item(last), direction, self.scan_s
+                self._end_sector(beam, event == antenna.REVERSED, self._geometry(picture), changes)
             start = stop
         return False
 
     def _end_sector(
-        self,
-        picture: Picture,
-        time: float,
-        bearing_deg: float,
-        swept_deg: float,
-        turned_back: bool,
-        changes: Changes,
+        self, beam: Beam, turned_back: bool, geometry: Geometry, changes: Changes
     ) -> None:
-        geometry, radar = self._geometry(picture), self.ship.place_at(time)
-        land, runs = self._land_map(geometry, radar), self.runs.rows
-        if self.ship.is_afloat:
-            self.alignment.correct(runs[self.painted :], land, radar, swept_deg, geometry)
-        land.paint(runs[self.painted :], radar, geometry)
-        echoes = find_echoes(runs, geometry)
-        lines_deg = swept_deg, inf if turned_back else swept_deg
-        self.runs.count, self.stored = close_echoes(
-            runs, echoes, lines_deg, self.sources, self.stored, geometry
-        )
-        self.painted = self.runs.count
+        time, _, swept_deg, direction, _ = beam
+        radar = self.ship.place_at(time)
+        land = self._land_map(geometry, radar)
+        echoes = self._find_echoes(land, radar, swept_deg, turned_back, geometry)
+        sector_deg = self._make_plots(echoes, land, radar, beam, geometry)
         changes.echoes.append(echoes)
-
-        direction = self.antenna.item()[1]
-        beam = time, bearing_deg, swept_deg, direction, self.scan_s
-        plots, ship = np.zeros(len(self.plots) + len(echoes), PLOT), (radar, self.ship.motion)
-        solid = land.solid, land.corner, land.square_m
-        count, sector_deg = make_plots(
-            echoes, self.plots, plots, self.table.rows, beam, ship, solid, geometry
-        )
-        self.plots = plots.take(plots["x"][:count].argsort())
         changes.reports += self.table.update(self.plots, swept_deg / 360, swept_deg)
 
         if turned_back:  # a sector scan: the way back is a new look at everything
@@ -111,10 +93,38 @@ class Turning:
             land.end_scan()
             if is_due:
                 changes.reports += self._survey(land, radar, geometry.beam_deg)
+        self.is_adopting = land.adopts_next(self.ship.is_afloat)
         self.sector_end_deg = min(swept_deg + sector_deg, self.scan_end_deg)
 
+    def _find_echoes(
+        self, land: LandMap, radar: complex, swept_deg: float, turned_back: bool, geometry: Geometry
+    ) -> Rows:
+        """Those of the new runs and of the runs left open, of which only open ones are kept."""
+        runs = self.runs.rows
+        if self.ship.is_afloat:
+            self.alignment.correct(runs[self.painted :], land, radar, swept_deg, geometry)
+        land.paint(runs[self.painted :], radar, geometry)
+        echoes = find_echoes(runs, geometry)
+        self.runs.count, self.stored = close_echoes(
+            runs, echoes, swept_deg, turned_back, self.sources, self.stored, geometry
+        )
+        self.painted = self.runs.count
+        return echoes
+
+    def _make_plots(
+        self, echoes: Rows, land: LandMap, radar: complex, beam: Beam, geometry: Geometry
+    ) -> float:
+        """Set ``plots``, in order of x. Returns the width of the next sector."""
+        plots, ship = np.zeros(len(self.plots) + len(echoes), PLOT), (radar, self.ship.motion)
+        solid = land.solid, land.corner, land.square_m
+        count, sector_deg = make_plots(
+            echoes, self.plots, plots, self.table.rows, beam, ship, solid, geometry
+        )
+        self.plots = plots.take(plots["x"][:count].argsort())
+        return sector_deg
+
     def _geometry(self, picture: Picture) -> Geometry:
-        settings, step_deg = picture.settings, self.antenna.item()[4]
+        settings, step_deg = picture.settings, self.antenna["step_deg"].item()
         beam_deg = max(settings.beamwidth_deg or NARROWEST_BEAM_DEG, step_deg)
         return Geometry(
             self.cells,
@@ -158,6 +168,7 @@ class Turning:
             "sources": self.sources[: self.stored].tobytes(),
             "held": self.plots.compress(self.plots["held"]).tobytes(),
             "land": self.land and self.land.state(),
+            "is_adopting": self.is_adopting,
             "alignment": self.alignment.state(),
             "counts": [self.painted, self.stored, self.cells],
             "scan": [self.scan_s, self.scan_began, self.scan_end_deg, self.sector_end_deg],
@@ -170,5 +181,6 @@ class Turning:
         self.sources[: self.stored] = np.frombuffer(state["sources"], ECHO)
         self.plots = np.frombuffer(bytearray(state["held"]), PLOT)
         self.land = state["land"] and LandMap.restored(state["land"])
+        self.is_adopting = state["is_adopting"]
         self.alignment.restore(state["alignment"])
         self.scan_s, self.scan_began, self.scan_end_deg, self.sector_end_deg = state["scan"]
