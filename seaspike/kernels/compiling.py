@@ -9,6 +9,7 @@ from numba.core import event
 from numpy.typing import NDArray
 
 from seaspike.kernels.cache import cache_on_disk
+from seaspike.kernels.inlining import InlineOnly
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Array = TypeVar("Array", bound=NDArray[Any])
@@ -44,6 +45,7 @@ def inner_kernel(function: Function) -> Function:
         no_cfunc_wrapper=True,
         forceinline=True,
         _nrt=False,
+        pipeline_class=InlineOnly,
     )
     return cast(Function, compile_inner(function))
 
