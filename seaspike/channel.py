@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from seaspike.cfar.crossings import Crossings, find_crossings
 from seaspike.cfar.normalised import Normalised
-from seaspike.cfar.scan import Crossings, scan
 from seaspike.cfar.window import fit_window
+from seaspike.clutter.clipping import CHECKED_EVERY, clipping_warnings
 from seaspike.clutter.map import ClutterMap
 from seaspike.clutter.sea import Signal
 from seaspike.clutter.spectrum_map import ScoreMap
@@ -30,6 +31,7 @@ class Channel:
         self.clutter: ClutterMap | ScoreMap | None = None
         self.ended_at = 0.0  # the time of its last message's end
         self.pause_s = 0.0  # before that message
+        self.unchecked = CHECKED_EVERY  # samples, since the last look for clipping
 
     def configure(self, settings: Settings) -> None:
         self.settings = self.integrator.settings = settings
@@ -71,14 +73,27 @@ class Channel:
     def thresholds(self, dwells: Dwells, normalised: Normalised, first: int, stop: int) -> Real:
         """Those of every cell in some of the last message's dwells; infinite where blanked."""
         assert self.clutter is not None
-        cells = scan(dwells, normalised, self.window, range(first, stop))
-        tail = self.clutter.tail
-        found = tail.thresholds(cells, normalised.rules, normalised.rule)
+        cells = find_crossings(dwells, normalised, self.window, range(first, stop))
+        found = self.clutter.tail.thresholds(cells, normalised)
         thresholds = np.full((stop - first, self.cells), np.inf)
         thresholds[cells.places[0] - first, cells.places[1]] = self.in_result_units(
             Crossings(cells.places, found), dwells
         ).powers
         return thresholds
+
+    def clipping_warnings(
+        self, pulses: Pulses, dwells: Dwells, normalised: Normalised
+    ) -> list[str]:
+        """Now and then, see whether log video clips below its thresholds."""
+        self.unchecked += pulses.samples.size
+        if self.unchecked < CHECKED_EVERY or not len(dwells.video):
+            return []
+        self.unchecked, middle = 0, len(dwells.video) // 2
+        return clipping_warnings(
+            pulses.samples,
+            lambda: self.thresholds(dwells, normalised, middle, middle + 1)[0],
+            self.settings,
+        )
 
     def state(self) -> dict[str, Any]:
         return {
@@ -87,6 +102,7 @@ class Channel:
             "signal": self.clutter and self.clutter.signal,
             "clutter": self.clutter and self.clutter.state(),
             "times": [self.ended_at, self.pause_s],
+            "unchecked": self.unchecked,
         }
 
     @classmethod
@@ -94,6 +110,7 @@ class Channel:
         channel = cls(settings, *state["size"])
         channel.integrator.restore(state["integrator"])
         channel.ended_at, channel.pause_s = state["times"]
+        channel.unchecked = state["unchecked"]
         if state["clutter"]:
             channel.clutter = channel._new_map(Signal(*state["signal"]))
             channel.clutter.restore(state["clutter"])

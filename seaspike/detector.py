@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from seaspike import snapshot
-from seaspike.angles import wrapped
-from seaspike.cfar.scan import scan
+from seaspike.cfar.crossings import find_crossings
 from seaspike.channel import Channel
+from seaspike.cost import message_cost
 from seaspike.errors import InputError, SampleError, SettingError
 from seaspike.picture import Picture
 from seaspike.pulses.clock import Clock, Pulses
@@ -27,7 +27,7 @@ from seaspike.pulses.frames import as_block, masked_cells
 from seaspike.pulses.pieces import in_pieces
 from seaspike.results import Detections, concatenate
 from seaspike.settings import Settings
-from seaspike.site import Fix, Site
+from seaspike.site import Site
 from seaspike.tested import Tested
 from seaspike.tracking.track import Track
 
@@ -73,21 +73,29 @@ class Detector:
         channel = self._channel_for(pulses)
         after_gap = channel.after_gap(pulses)
         dwells = channel.integrator.add(pulses, after_gap)
-        self._accept(channel, pulses, fix)
+
+        self._clock.advance(pulses)  # the message can no longer be refused
+        self._site.move(fix, pulses.time)
+        if not self._tested or self._tested.channel is not channel:
+            self._remember(channel)
+        self._tested = self._picture = None
 
         if self._settings.values == "thresholded":
             normalised, hits = None, channel.echoes(dwells)
         else:
             clutter = channel.map_for(pulses, dwells, after_gap)
             normalised = clutter.normalise(dwells, self._site.heading_deg, self._site.under_way)
-            crossings = scan(dwells, normalised, channel.window)
+            crossings = find_crossings(dwells, normalised, channel.window)
             hits = channel.in_result_units(clutter.decide(crossings, normalised), dwells)
         hits = self._site.unmasked(hits, dwells)
         self._tested = Tested(channel, pulses, dwells, normalised, hits)
 
         found = self._tested.detections()
+        if dwells.db_per_count and normalised:
+            found.warnings = channel.clipping_warnings(pulses, dwells, normalised)
         if self.tracking and (picture := self.picture):
-            found.whole_plots, found.tracks, found.warnings = self.tracking.update(picture, *fix)
+            found.whole_plots, found.tracks, warnings = self.tracking.update(picture, *fix)
+            found.warnings = [*found.warnings, *warnings]
         return found
 
     @property
@@ -130,19 +138,7 @@ class Detector:
 
     def cost(self, frames: int, cells: int) -> float:
         """Roughly the CPU seconds that a message of this size takes, at worst."""
-        given = self._settings
-        window = given.reference_cells or 64
-        if given.method == "dbscan":  # with a small eps or many points, no cell is passed over
-            steps, share = window / 4, 1.0 if given.eps < 1 or given.min_pts > 8 else 0.0
-        else:  # os and cmld peel off the largest cells one by one, and cmld's floor sinks
-            peeled = (given.censor or 0) if given.method == "cmld" else 0
-            peeled += window - (given.rank or window) if given.method == "os" else 0
-            steps, share = 1 + peeled / 4, min(4 * peeled / window, 1.0)
-        share = max(share, min(8 * given.pfa, 1.0))
-        base = 60 if given.integration == "doppler" else 10
-        scans = frames * abs(wrapped(given.azimuth_step_deg or 0)) / 360
-        turning = min(48 * scans, frames) * 4e-4  # each sector entered may be learned and tracked
-        return frames * cells * 1e-9 * (base + share * window * steps) + turning
+        return message_cost(self._settings, frames, cells)
 
     def to_bytes(self) -> bytes:
         """The settings and all that the stream has learned, for ``from_bytes``."""
@@ -196,16 +192,11 @@ class Detector:
             return known
         return Channel(self._settings, cells, count, hop)
 
-    def _accept(self, channel: Channel, pulses: Pulses, fix: Fix) -> None:
-        """The message can no longer be refused."""
-        self._clock.advance(pulses)
-        self._site.move(fix, pulses.time)
-        if not self._tested or self._tested.channel is not channel:
-            self._channels.pop(channel.cells, None)
-            self._channels[channel.cells] = channel
-            if len(self._channels) > FRAME_LENGTHS:
-                del self._channels[next(iter(self._channels))]
-        self.drop_picture()
+    def _remember(self, channel: Channel) -> None:
+        self._channels.pop(channel.cells, None)
+        self._channels[channel.cells] = channel
+        if len(self._channels) > FRAME_LENGTHS:
+            del self._channels[next(iter(self._channels))]
 
 
 def detect(

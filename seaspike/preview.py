@@ -127,7 +127,7 @@ def video(picture: Picture, heading_deg: float, tracking: Tracking | None) -> Pa
         part |= {"bearing_deg": bearing_deg.round(2).tolist(), "heading_deg": heading_deg}
         if tracking is not None:  # it also knows patchy land, and land seen from a moving ship
             cells = np.arange(0, picture.cells, steps[1])
-            range_m = (settings.range_start_m or 0.0) + (settings.range_step_m or 1.0) * cells
+            range_m = settings.range_m(cells)
             land = land | tracking.land_at(bearing_deg[:, None], range_m)
     if land.any():
         part["land"] = _text(np.packbits(land))

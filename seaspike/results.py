@@ -86,8 +86,7 @@ class Detections:
     @property
     def range_m(self) -> NDArray[np.float64] | None:
         """Each detection's range, when ``range_step_m`` is set."""
-        start, step = self.settings.range_start_m, self.settings.range_step_m
-        return None if step is None else (start or 0.0) + step * self.cell
+        return None if self.settings.range_step_m is None else self.settings.range_m(self.cell)
 
     @property
     def velocity_mps(self) -> NDArray[np.float64] | None:
@@ -139,7 +138,7 @@ class Detections:
         given = self.settings
         range_m = time = azimuth_deg = None
         if given.range_step_m is not None:
-            range_m = (given.range_start_m or 0.0) + given.range_step_m * centroids[1]
+            range_m = given.range_m(centroids[1])
         if given.prf_hz is None and self.azimuths_deg is None:
             return range_m, time, azimuth_deg
         middle = centroids[0] - (self.pulses - 1) / 2  # of a dwell, whose frame is its last

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -174,9 +175,14 @@ class Settings(BaseModel):
     def _mask_as_text(cls, mask: Any) -> Any:
         """Take GeoJSON as data, from a shape that offers it, or from a ``Path``."""
         if isinstance(mask, Path):
-            return mask.read_text("utf-8-sig")
+            try:
+                return mask.read_text("utf-8-sig")
+            except OSError as error:
+                raise ValueError(f"cannot read it: {error.strerror}") from None
+        if isinstance(mask, str) and mask.lower().endswith("json"):
+            raise ValueError("this is a file's name; give a pathlib.Path, or the GeoJSON itself")
         mask = getattr(mask, "__geo_interface__", mask)
-        return json.dumps(mask) if isinstance(mask, dict) else mask
+        return json.dumps(mask, default=_as_list) if isinstance(mask, dict) else mask
 
     @field_validator("rcs_model", mode="before")
     @classmethod
@@ -219,6 +225,10 @@ class Settings(BaseModel):
         """Whether the sea is taken to be pure K, of a shape given or estimated as in the paper."""
         return self.shape is not None or self.estimator != "network"
 
+    def range_m(self, cell: Any) -> Any:
+        """The range of a cell, or of an array of them; the cell itself without ``range_step_m``."""
+        return (self.range_start_m or 0.0) + (self.range_step_m or 1.0) * cell
+
     def measures_as(self, other: "Settings") -> bool:
         """Whether what a stream learned under ``other`` holds under these."""
         return all(getattr(self, name) == getattr(other, name) for name in _MEASURING)
@@ -226,10 +236,18 @@ class Settings(BaseModel):
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Settings":
         """Check keywords or query parameters, raising SettingError."""
+        if not isinstance(given.get("mask", ""), str):  # a file or a shape may have changed
+            return _parse.__wrapped__(tuple(given.items()))
         try:
             return _parse(tuple(given.items()))
         except TypeError:  # an unhashable value, which no setting takes
             return _parse.__wrapped__(tuple(given.items()))
+
+
+def _as_list(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise ValueError(f"GeoJSON cannot hold a {type(value).__name__}")
+    return value.tolist()
 
 
 @lru_cache(maxsize=256)
@@ -246,7 +264,13 @@ def explain(error: ValidationError, model: type[BaseModel]) -> str:
     for fault in error.errors():
         name = ".".join(map(str, fault["loc"]))
         if fault["type"] == "extra_forbidden":
-            lines.append(f"unknown setting {name!r}; choose from {', '.join(model.model_fields)}")
+            close = get_close_matches(name, model.model_fields, 1)
+            hint = (
+                f"did you mean {close[0]}?"
+                if close
+                else f"choose from {', '.join(model.model_fields)}"
+            )
+            lines.append(f"unknown setting {name!r}; {hint}")
         elif fault["type"] == "missing":
             lines.append(f"{name} is required")
         elif name:

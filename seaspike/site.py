@@ -3,7 +3,9 @@
 from math import dist
 from typing import TYPE_CHECKING
 
-from seaspike.cfar.scan import Crossings
+import numpy as np
+
+from seaspike.cfar.crossings import Crossings
 from seaspike.errors import SettingError
 from seaspike.pulses.dwells import Dwells
 from seaspike.settings import Settings
@@ -18,6 +20,7 @@ MOVED_DEG, STOPPED_S = 2e-4, 30.0  # a radar that has not moved 20 m in this tim
 
 _NAMES = "latitude", "longitude", "heading_deg"
 _LIMITS = (-90, 90), (-180, 360), (-360, 360)
+_NUMBERS = float, int, np.floating, np.integer
 _NO_FIX = None, None, None
 
 
@@ -48,8 +51,8 @@ class Site(Stateful):
     def check(self, fix: Fix) -> None:
         if fix != _NO_FIX:
             for name, (low, high), value in zip(_NAMES, _LIMITS, fix, strict=True):
-                if value is not None and not low <= value <= high:
-                    raise SettingError(f"{name} must be from {low} to {high}, not {value}")
+                if value is not None and not (isinstance(value, _NUMBERS) and low <= value <= high):
+                    raise SettingError(f"{name} must be from {low} to {high}, not {value!r:.60}")
             if (fix[0] is None) != (fix[1] is None):
                 raise SettingError("latitude and longitude go together")
         if self.mask and fix[0] is None and self.latitude is None:
@@ -68,7 +71,6 @@ class Site(Stateful):
     def unmasked(self, hits: Crossings, dwells: Dwells) -> Crossings:
         if self.mask is None or not hits.places.size:
             return hits
-        start_m, step_m = self.settings.range_start_m or 0.0, self.settings.range_step_m or 0.0
         dwell, cell = hits.places
-        places = dwells.bearings(self.heading_deg), dwell, start_m + step_m * cell
+        places = dwells.bearings(self.heading_deg), dwell, self.settings.range_m(cell)
         return hits.where(~self.mask.covers(self.latitude, self.longitude, *places))

@@ -64,7 +64,9 @@ def unpack(saved: bytes) -> dict[str, Any]:
         raise InputError("this is not a saved seaspike detector")
     version = saved[len(_MAGIC) : 64].split(b"\n")[0].decode(errors="replace")
     if version != str(VERSION):
-        raise InputError(f"this detector was saved as version {version}; upgrade seaspike")
+        raise InputError(
+            f"this detector was saved as version {version}, not {VERSION}; upgrade seaspike"
+        )
     if xxh3_64_digest(memoryview(saved)[:-_CHECKSUM_BYTES]) != saved[-_CHECKSUM_BYTES:]:
         raise InputError("this saved detector is truncated or damaged")
     start = saved.index(b"\n") + 1

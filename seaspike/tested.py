@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from seaspike.cfar.crossings import Crossings
 from seaspike.cfar.normalised import Normalised
-from seaspike.cfar.scan import Crossings
 from seaspike.channel import Channel
 from seaspike.kernels.compiling import Real
 from seaspike.picture import Picture

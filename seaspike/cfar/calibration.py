@@ -10,17 +10,14 @@ from math import log1p
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seaspike.cfar.dbscan import HELD_ROWS
+from seaspike.cfar.k_law import survival
 from seaspike.cfar.methods import window_level
 from seaspike.cfar.window import Window, fit_window
-from seaspike.clutter.k_law import survival
 from seaspike.errors import SettingError
-from seaspike.kernels.compiling import Floats, kernel
+from seaspike.kernels.compiling import Floats, Real, kernel
 from seaspike.settings import Settings
-
-Real = NDArray[np.float64]
 
 SIMULATED_CELLS = 2**19  # and four times that for small windows, whose levels stray furthest
 KNOT_STEP = 0.2  # of spikiness, in which log(alpha) is nearly straight

@@ -132,7 +132,7 @@ def _swap(window: Window, held: Floats, slot: int, points: Floats, cell: int) ->
 def sliding_levels(window: Window, points: Floats, cells: int, held: Floats, out: Floats) -> None:
     """Every cell's level. Neighbour counts carry over, so a step costs O(size), not O(size^2).
 
-    The fourth row of ``points`` is working space: it notes the slot of each cell in ``held``.
+    The fourth row of ``points`` is working space: it holds the slot of each cell in ``held``.
     """
     a, b, c, d = bounds(window, 0, cells)
     slots = points[3]

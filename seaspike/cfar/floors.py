@@ -26,7 +26,7 @@ OS_MARK = 0.8
 CENTRE, INNER = MARGIN / 16, MARGIN * 9 / 16  # the powers at eps / 4 and 3 eps / 4, over eps^2
 
 
-class _Rule(NamedTuple):
+class _Form(NamedTuple):
     """Every method's floor has one form, so that the loop has no branch and vectorises."""
 
     fewest: int32  # marks, for there to be a floor at all
@@ -48,18 +48,18 @@ def floors(window: Window, power: Floats, totals: Totals, out: Floats) -> None:
         totals[j] = int32(steps + (int32(1 << MARK_BIT) if power[j] <= mark else int32(0)))
     accumulate(totals)
 
-    rule = _rule(window, mark, 0.9999 / per_power)
+    form = _form(window, mark, 0.9999 / per_power)
     start, stop = interior(window, totals)
     inside = out[start:stop]
     for j in range(len(inside)):
-        inside[j] = _floor(rule, *interior_halves(window, totals, j))
+        inside[j] = _floor(form, *interior_halves(window, totals, j))
     for first, end in (0, start), (stop, len(power)):
         for cell in range(first, end):
-            out[cell] = _floor(rule, *halves(window, totals, cell))
+            out[cell] = _floor(form, *halves(window, totals, cell))
 
 
 @inner_kernel
-def _rule(window: Window, mark: float32, step: float32) -> _Rule:
+def _form(window: Window, mark: float32, step: float32) -> _Form:
     method, fewest, most, per_step, base = window.method, 0, window.size, step / window.size, 0.0
     if method == DBSCAN:
         fewest = window.min_pts
@@ -69,13 +69,13 @@ def _rule(window: Window, mark: float32, step: float32) -> _Rule:
     elif method == OS:
         most, per_step, base = window.keep - 1, ZERO, float(mark)
     lean = 1 if method == GO else -1 if method == SO else 0
-    return _Rule(int32(fewest), int32(most), float32(lean), float32(per_step), float32(base))
+    return _Form(int32(fewest), int32(most), float32(lean), float32(per_step), float32(base))
 
 
 @inner_kernel
-def _floor(rule: _Rule, first: int32, second: int32) -> float32:
+def _floor(form: _Form, first: int32, second: int32) -> float32:
     before = float32(int32(first & ((1 << MARK_BIT) - 1)))
     after = float32(int32(second & ((1 << MARK_BIT) - 1)))
     marks = int32(int32(first + second) >> MARK_BIT)
-    floor = (before + after + rule.lean * np.abs(before - after)) * rule.per_step + rule.base
-    return floor if (marks >= rule.fewest) & (marks <= rule.most) else ZERO
+    floor = (before + after + form.lean * np.abs(before - after)) * form.per_step + form.base
+    return floor if (marks >= form.fewest) & (marks <= form.most) else ZERO

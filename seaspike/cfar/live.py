@@ -12,6 +12,7 @@ from seaspike.kernels.search import count_under
 from seaspike.kernels.vectors import ALL, WIDTH, load, lowest
 
 Runs = NDArray[np.int32]  # (CELL or POINT, room for half the cells and two)
+Where = tuple[Runs, int, int]  # a row's runs, the one that a cell is in, and the row's points
 CELL, POINT = range(2)
 
 

@@ -3,7 +3,7 @@
 Each function may write over up to a vector of columns after its own.
 """
 
-from seaspike.cfar.live import CELL, POINT, Runs
+from seaspike.cfar.live import CELL, POINT, Runs, Where
 from seaspike.cfar.suspects import Dwell
 from seaspike.cfar.window import Window, bounds
 from seaspike.kernels.compiling import Floats, inner_kernel
@@ -11,10 +11,9 @@ from seaspike.kernels.vectors import WIDTH, evens, load, odds, store
 
 
 @inner_kernel
-def place_window(
-    dwell: Dwell, window: Window, runs: Runs, run: int, cell: int, points: int, out: Floats
-) -> None:
-    """The reference cells of one that lies in this run, in a dwell of so many points."""
+def place_window(dwell: Dwell, window: Window, where: Where, cell: int, out: Floats) -> None:
+    """A cell's reference cells."""
+    runs, run, points = where
     half, point = window.size // 2, cell - runs[CELL, run] + runs[POINT, run]
     reach = half + window.guard
     if runs[POINT, run] + reach <= point < runs[POINT, run + 1] - reach:

@@ -56,6 +56,14 @@ def min_cells(settings: Settings) -> int:
 
 
 @inner_kernel
+def shrunk(window: Window, points: int) -> Window:
+    """The largest window, up to this one, that so many live cells can hold."""
+    size = min(window.size, (points - 2 * window.guard - 1) // 2 * 2)
+    keep = max(1, window.keep * size // window.size)
+    return Window(window.method, size, window.guard, window.eps, window.min_pts, keep)
+
+
+@inner_kernel
 def bounds(window: Window, cell: int, cells: int) -> tuple[int, int, int, int]:
     """Return (a, b, c, d): the reference cells are [a, b) and [c, d).
 

@@ -1,1 +1,1 @@
-"""Sea clutter: its simulation, its level along range and its shape."""
+"""The clutter map: land, the sea's level and shape, its counted tail, and threshold factors."""

@@ -11,11 +11,12 @@ from math import log
 import numpy as np
 
 from seaspike.cfar.calibration import calibration, relative_factor, spikiness
+from seaspike.cfar.k_law import HIGHEST_SHAPE, LOWEST_SHAPE
+from seaspike.cfar.normalised import SLOPE, WEIGHT
 from seaspike.cfar.window import Window, fit_window, looks_further
 from seaspike.clutter.grid import Grid
 from seaspike.clutter.histograms import BINS, SUMMARY, count_cells, summarise
-from seaspike.clutter.k_law import HIGHEST_SHAPE, LOWEST_SHAPE
-from seaspike.clutter.law import LOG_FACTOR, SLOPE, UNIT, WEIGHT, Law, rarity
+from seaspike.clutter.law import LOG_FACTOR, UNIT, Law, rarity
 from seaspike.clutter.levels import Sample
 from seaspike.clutter.network import shipped
 from seaspike.kernels.compiling import Floats, Real, kernel, lean_kernel
@@ -56,7 +57,7 @@ class Factors(Stateful):
         self.outputs = np.zeros((sectors, zones, OUTPUTS), np.float32)
         self.recent = [np.empty(0, np.float32)] * sectors
 
-    def inputs(self, sector: int, sample: Sample, kept: float) -> Floats:
+    def add(self, sector: int, sample: Sample, kept: float) -> Floats:
         """Add a sample to a sector's histograms, and return the network's inputs for them."""
         histograms, window = self.histograms[sector], default_window(self.cells)
         given = self.grid.tile_edges, self.grid.zone_edges, window.size, window.guard
@@ -66,11 +67,11 @@ class Factors(Stateful):
     def learn(self, sector: int, sample: Sample, kept: float, settings: Settings) -> bool:
         """False if the samples are smoother than noise, and so are not single pulses."""
         if settings.shape is not None:
-            self.inputs(sector, sample, kept)
+            self.add(sector, sample, kept)
         elif settings.estimator != "network":
             self._estimate_shape(sector, sample, kept, settings)
         else:
-            inputs = self.inputs(sector, sample, kept)
+            inputs = self.add(sector, sample, kept)
             if _smoother_than_noise(inputs):
                 return False
             self.outputs[sector] = _pooled(shipped()(inputs), inputs)
@@ -95,7 +96,7 @@ class Factors(Stateful):
     def _estimate_shape(self, sector: int, sample: Sample, kept: float, settings: Settings) -> None:
         from seaspike.clutter.shape import shape_of
 
-        self.inputs(sector, sample._replace(power=sample.power.copy()), kept)
+        self.add(sector, sample._replace(power=sample.power.copy()), kept)
         by_tile = np.repeat(self.units[sector], self.grid.zone_tiles)
         power = sample.power / np.repeat(by_tile, self.grid.tile_cells)
         power = power[power == power]

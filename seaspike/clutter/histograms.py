@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from seaspike.cfar import live
 from seaspike.cfar.sums import Totals, accumulate, halves, interior, interior_halves
-from seaspike.cfar.window import CA, Window
+from seaspike.cfar.window import CA, Window, shrunk
 from seaspike.clutter.grid import SHIP
 from seaspike.kernels.compiling import Floats, Indices, inner_kernel, kernel
 from seaspike.kernels.logarithm import log
@@ -55,14 +55,13 @@ def count_cells(
     for row in range(len(power)):
         count = live.find_runs(power[row], runs)
         size = runs[live.POINT, count]
-        room = min(window_size, (size - 2 * guard - 1) // 2 * 2)
-        if room < 2:
+        window = shrunk(Window(CA, window_size, guard, 0.0, 0, 0), size)
+        if window.size < 2:
             continue
         live.close_up(power[row], runs, count)
         for j in range(len(edges)):
             edge = tile_edges[j]
             edges[j] = edge if size == cells else live.points_before(runs, count, edge)
-        window = Window(CA, room, guard, 0.0, 0, room)
         _bin(window, power[row, :size], edges, totals[: size + 1], bins)
         _count(bins, kinds[row], edges, zone_edges, counts)
     total, added = out.reshape(-1), counts.reshape(-1)

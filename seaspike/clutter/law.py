@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from seaspike.kernels.compiling import Floats
 
-UNIT, LOG_FACTOR, SLOPE, WEIGHT = range(4)
+UNIT, LOG_FACTOR = range(2)  # and then WEIGHT and SLOPE, as in a rule
 
 
 class Law(NamedTuple):
-    """For each tile: the mean power over the profile, the log of the threshold factor, how fast
-    that grows with rarity, and the weight of the reference window's level.
+    """For each tile: the mean power over the profile, the log of the threshold factor, the weight
+    of the reference window's level, and how fast that log grows with rarity.
     """
 
-    tiles: Floats  # (UNIT or LOG_FACTOR or SLOPE or WEIGHT, tiles)
+    tiles: Floats  # (UNIT or LOG_FACTOR or WEIGHT or SLOPE, tiles)
     shapes: list[float]  # each zone's K shape
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from seaspike.cfar.crossings import Crossings
 from seaspike.cfar.normalised import Normalised
-from seaspike.cfar.scan import Crossings
 from seaspike.clutter.change import SAMPLED_DWELLS
 from seaspike.clutter.grid import Zone, Zones
 from seaspike.clutter.land import Land
@@ -79,8 +79,10 @@ class ClutterMap:
         return sea.normalise(amplitude, tiles, sector)
 
     def decide(self, crossings: Crossings, normalised: Normalised) -> Crossings:
-        """Count the cells that came near their thresholds, and keep those that are over them."""
-        return self.sea.decide(crossings, normalised, self.bearings)
+        """The detections. Once the tail is being counted, crossings start below the threshold."""
+        if self.sea.tail.depth:
+            return self.sea.tail.count_and_test(crossings, normalised, self.bearings)
+        return self.sea.lift_first(crossings, normalised)
 
     def state(self) -> dict[str, Any]:
         former = self.former and self.former.state()

@@ -12,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaspike.cfar.calibration import calibration
+from seaspike.cfar.k_law import HIGHEST_SHAPE, LOWEST_SHAPE, survival
+from seaspike.cfar.normalised import SLOPE, WEIGHT
 from seaspike.cfar.window import fit_window, looks_further
 from seaspike.clutter.factors import WEIGHTS
 from seaspike.clutter.grid import SEA, Grid
-from seaspike.clutter.k_law import HIGHEST_SHAPE, LOWEST_SHAPE, survival
-from seaspike.clutter.law import Law, rarity
+from seaspike.clutter.law import LOG_FACTOR, UNIT, Law, rarity
 from seaspike.clutter.levels import Sample
+from seaspike.clutter.robust import middle
 from seaspike.kernels.compiling import Floats, Indices, Real, inner_kernel, kernel
 from seaspike.kernels.search import count_under
 from seaspike.kernels.vectors import WIDTH, filled, load, store
@@ -30,6 +32,8 @@ PLACE_CELLS = 1500  # of a batch, that each pair of percentiles rests on
 TARGET_SPREADS = 2.1  # over the lower percentile: a cell beyond is left out
 FEWEST = 8
 
+_RARE_BODY = rarity(BODY)
+_AMPLITUDES = sqrt(-log(BODY)), sqrt(-log(TOP))  # of noise, at the two percentiles
 _CELLS, _BODY, _SPREAD, _MEAN = range(4)
 
 
@@ -59,7 +63,7 @@ class Percentiles(Stateful):
         places = self.places[sector]
         if len(self.places) > 2:
             after = (sector + 1) % len(self.places)
-            places = _middle(self.places[sector - 1], places, self.places[after])
+            places = _across_sectors(self.places[sector - 1], places, self.places[after])
         tiles = _law(places, wanted, cost, least_spread, WEIGHTS[0 if further else -1])
         sums = np.add.reduceat(places[_SPREAD], self.grid.zone_edges[:-1])
         return Law(tiles, np.interp(sums / self.grid.zone_tiles, *_k_spreads()).tolist())
@@ -111,12 +115,9 @@ def _measure(places: Floats) -> Floats:
         spreads[place] = out[_SPREAD, place]
     for place in range(count):
         first = max(min(place - 1, count - 3), 0)
-        a, b, c = (
-            spreads[first],
-            spreads[min(first + 1, count - 1)],
-            spreads[min(first + 2, count - 1)],
+        usual = middle(
+            spreads[first], spreads[min(first + 1, count - 1)], spreads[min(first + 2, count - 1)]
         )
-        usual = max(min(a, b), min(max(a, b), c))
         limit = np.exp(out[_BODY, place] + TARGET_SPREADS * (usual or spreads[place]))
         powers = places[place, : count_under(places[place], limit * 1.001)]
         _percentiles(powers, out, place)
@@ -162,14 +163,13 @@ def _add(new: Floats, centres: Floats, middles: Floats, kept: float, out: Floats
 
 
 @kernel
-def _middle(before: Floats, own: Floats, after: Floats) -> Floats:
+def _across_sectors(before: Floats, own: Floats, after: Floats) -> Floats:
     """The median of three sectors, which passes over a buoy in one and keeps an edge."""
     out = own.copy()
     for tile in range(own.shape[1]):
         if min(before[_CELLS, tile], own[_CELLS, tile], after[_CELLS, tile]) > 0:
             for row in range(1, 4):
-                a, b, c = before[row, tile], own[row, tile], after[row, tile]
-                out[row, tile] = max(min(a, b), min(max(a, b), c))
+                out[row, tile] = middle(before[row, tile], own[row, tile], after[row, tile])
     return out
 
 
@@ -187,16 +187,8 @@ def _law(places: Floats, wanted: float, cost: float, least_spread: float, weight
         # Few cells make the threshold unsteady, which raises the mean rate.
         doubt = min(5 * (spreads - 0.3) ** 2 * np.exp(wanted) / cells, 2.0)
         scale = spread / NOISE_SPREAD
-        out[0, tile] = np.exp(places[_MEAN, tile])
-        out[1, tile] = (
-            places[_BODY, tile] - places[_MEAN, tile] + over + doubt * spread + cost * scale
-        )
-        out[2, tile], out[3, tile] = (
-            over / (spreads * NOISE_SPREAD) if spreads > 1 else scale,
-            weight,
-        )
+        log_factor = places[_BODY, tile] - places[_MEAN, tile] + over + doubt * spread
+        out[UNIT, tile], out[WEIGHT, tile] = np.exp(places[_MEAN, tile]), weight
+        out[LOG_FACTOR, tile] = log_factor + cost * scale
+        out[SLOPE, tile] = over / (spreads * NOISE_SPREAD) if spreads > 1 else scale
     return out
-
-
-_RARE_BODY = rarity(BODY)
-_AMPLITUDES = sqrt(-log(BODY)), sqrt(-log(TOP))  # of noise, at the two percentiles

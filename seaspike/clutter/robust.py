@@ -21,6 +21,12 @@ DB = 1 / (20 * np.log10(2))
 
 
 @inner_kernel
+def middle(a: float32, b: float32, c: float32) -> float32:
+    """The median of three."""
+    return max(min(a, b), min(max(a, b), c))
+
+
+@inner_kernel
 def median(values: Floats, work: Floats) -> float32:
     """The median of a few values, by insertion into ``work``."""
     for count in range(len(values)):
@@ -29,8 +35,7 @@ def median(values: Floats, work: Floats) -> float32:
             work[j] = work[j - 1]
             j -= 1
         work[j] = values[count]
-    middle: float32 = (work[len(values) // 2] + work[(len(values) - 1) // 2]) / float32(2)
-    return middle
+    return float32((work[len(values) // 2] + work[(len(values) - 1) // 2]) / float32(2))
 
 
 @inner_kernel

@@ -66,8 +66,8 @@ class _Waiting(Stateful):
         return Batch(sector, amplitude, tiles, kept)
 
 
-class Staring(_Waiting):
-    """One sector, which fades by the clock."""
+class ByClock(_Waiting):
+    """A staring radar's one sector, which fades by the clock."""
 
     saved = (
         *("amplitudes", "tiles", "waiting", "held", "seen"),
@@ -118,8 +118,8 @@ def _life(dwells: Dwells, memory_s: float) -> float:
     return dwells.interval * max(256, 2**16 / dwells.amplitude.shape[1])
 
 
-class Turning(_Waiting):
-    """Many sectors, each of which learns as the beam leaves it, and fades by the scan."""
+class ByScan(_Waiting):
+    """A turning radar's sectors. Each learns as the beam leaves it, and fades by the scan."""
 
     saved = ("amplitudes", "tiles", "waiting", "held", "visits", "sector", "stayed", "learning")
 

@@ -4,20 +4,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from seaspike.cfar.crossings import Crossings
 from seaspike.cfar.normalised import FACTOR, SCALE, SLOPE, WEIGHT, Normalised
-from seaspike.cfar.scan import Crossings
 from seaspike.cfar.window import looks_further
-from seaspike.clutter import law, tail
 from seaspike.clutter.change import Change
 from seaspike.clutter.factors import Factors
 from seaspike.clutter.grid import Zone, Zones, grid_for
+from seaspike.clutter.law import LOG_FACTOR, UNIT
 from seaspike.clutter.levels import Levels
 from seaspike.clutter.normalise import find_scales
 from seaspike.clutter.percentiles import Percentiles
-from seaspike.clutter.schedule import Batch, Staring, Turning
+from seaspike.clutter.schedule import Batch, ByClock, ByScan
 from seaspike.clutter.ships import longest_tiles
+from seaspike.clutter.tail import Tail
 from seaspike.clutter.tail_fit import first_lift
-from seaspike.kernels.compiling import Floats, Indices, Real, lean_kernel
+from seaspike.kernels.compiling import Floats, Indices, lean_kernel
 from seaspike.kernels.vectors import load, store
 from seaspike.pulses.dwells import Dwells
 from seaspike.pulses.video import NEPERS_PER_DB
@@ -47,8 +48,8 @@ class SeaState(Stateful):
         cells = signal.cells
         self.grid, self.sectors = grid_for(cells), sectors
         self.levels, self.change = Levels(self.grid, sectors), Change()
-        self.schedule = Turning(sectors) if sectors > 1 else Staring()
-        self.tail = tail.Tail(settings.pfa, cells, sectors > 1)
+        self.schedule = ByScan(sectors) if sectors > 1 else ByClock()
+        self.tail = Tail(settings.pfa, cells, sectors > 1)
         is_single = signal.pulses == 1 and signal.db_per_count is None
         self.laws = (Factors if is_single else Percentiles)(self.grid, sectors)
         one_count = 2 * NEPERS_PER_DB * (signal.db_per_count or 0) / signal.pulses**0.5
@@ -64,7 +65,7 @@ class SeaState(Stateful):
         """Take new settings that change no estimate, such as another ``pfa``."""
         self._take(settings)
         if settings.pfa != self.tail.pfa:
-            self.tail = tail.Tail(settings.pfa, self.rules.shape[2], self.sectors > 1)
+            self.tail = Tail(settings.pfa, self.rules.shape[2], self.sectors > 1)
             self._apply_laws()
 
     def _take(self, settings: Settings) -> None:
@@ -82,7 +83,7 @@ class SeaState(Stateful):
         for batch in self.schedule.batches(amplitude, tiles, sector, dwells, memory_s):
             self._fit(batch)
         if not self.is_pure_k and self.tail.is_due(dwells):
-            slopes = np.sort(self.tile_laws[:, law.SLOPE], None)
+            slopes = np.sort(self.tile_laws[:, SLOPE], None)
             self.tail.update(dwells, float(slopes[len(slopes) // 2]), memory_s)
             self._draw(0, self.sectors)
         return self.zones[sector[-1] if self.sectors > 1 else 0]
@@ -92,11 +93,14 @@ class SeaState(Stateful):
         find_scales(tiles, sector, self.levels.log_level, edges, self.longest, scales, _NO_KINDS)
         return Normalised(amplitude, scales, edges, self.rules, sector, self.ceiling)
 
-    def decide(self, crossings: Crossings, normalised: Normalised, bearings: Real) -> Crossings:
-        if self.tail.depth or self.is_pure_k:
-            return self.tail.select(crossings, self.rules, normalised.rule, bearings)
+    def lift_first(self, crossings: Crossings, normalised: Normalised) -> Crossings:
+        """Raise the thresholds of a message with no history, if its own count asks for it."""
         lift = first_lift(crossings, self.settings.pfa * normalised.amplitude.size)
-        if lift == 1 or self.tile_laws[normalised.rule[-1], law.SLOPE].mean() < SPIKY_SLOPE:
+        if (
+            lift == 1
+            or self.is_pure_k
+            or self.tile_laws[normalised.rule[-1], SLOPE].mean() < SPIKY_SLOPE
+        ):
             return crossings
         self.rules[:, FACTOR] *= lift  # until the next message draws them again
         crossings.powers[1] *= lift
@@ -154,10 +158,10 @@ def _draw(
     for sector in range(first, stop):
         laws, rule = tile_laws[sector], rules[sector]
         for tile in range(len(edges) - 1):
-            unit, slope = 1 / np.sqrt(laws[law.UNIT, tile]), laws[law.SLOPE, tile]
-            factor = np.exp(np.float32(min(laws[law.LOG_FACTOR, tile] + shift * slope, 80)))
+            unit, slope = 1 / np.sqrt(laws[UNIT, tile]), laws[SLOPE, tile]
+            factor = np.exp(np.float32(min(laws[LOG_FACTOR, tile] + shift * slope, 80)))
             at = edges[tile]  # a tile is shorter than a vector, and the next is drawn over the rest
             store(rule[SCALE], at, load(profile_scale[sector], at, 0) * unit)
             store(rule[FACTOR], at, factor)
-            store(rule[WEIGHT], at, laws[law.WEIGHT, tile])
+            store(rule[WEIGHT], at, laws[WEIGHT, tile])
             store(rule[SLOPE], at, slope)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from numpy.typing import ArrayLike
 
 from seaspike import networks
+from seaspike.cfar.k_law import HIGHEST_SHAPE, LOWEST_SHAPE
 from seaspike.clutter import shape_moments
-from seaspike.clutter.k_law import HIGHEST_SHAPE, LOWEST_SHAPE
 from seaspike.clutter.shape_histograms import amplitude_histogram, log_power_histogram
 from seaspike.clutter.shape_samples import NO_CLUTTER, clutter_power
 from seaspike.errors import InputError, SettingError

@@ -11,8 +11,8 @@ import numpy as np
 from numpy import float32
 
 from seaspike.cfar.calibration import calibration
+from seaspike.cfar.crossings import Crossings
 from seaspike.cfar.normalised import FACTOR, SLOPE, WEIGHT, Normalised
-from seaspike.cfar.scan import Crossings
 from seaspike.cfar.window import fit_window, looks_further
 from seaspike.clutter.grid import Zone
 from seaspike.clutter.sea import CEILING, Signal
@@ -73,7 +73,7 @@ class ScoreMap(Stateful):
         return Normalised(amplitude, scale, self.edges, self.rules, rule, self.ceiling)
 
     def decide(self, crossings: Crossings, normalised: Normalised) -> Crossings:
-        return self.tail.select(crossings, normalised.rules, normalised.rule, self.bearings)
+        return self.tail.count_and_test(crossings, normalised, self.bearings)
 
 
 @lean_kernel

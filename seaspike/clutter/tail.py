@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from seaspike.cfar.normalised import SLOPE
-from seaspike.cfar.scan import Crossings
+from seaspike.cfar.crossings import Crossings
+from seaspike.cfar.normalised import SLOPE, Normalised
 from seaspike.clutter.law import rarity
 from seaspike.clutter.persistence import Places, place_of
 from seaspike.clutter.tail_fit import counted_threshold
@@ -40,16 +40,8 @@ class Tail(Stateful):
     """``shift`` is the correction, and cells are counted from ``depth`` under the threshold."""
 
     saved = (
-        "shift",
-        "depth",
-        "totals",
-        "periods",
-        "events",
-        "gathered",
-        "first",
-        "dwells",
-        "cells",
-        "began",
+        *("shift", "depth", "totals", "periods", "events"),
+        *("gathered", "first", "dwells", "cells", "began"),
     )
 
     def __init__(self, pfa: float, cells: int, turning: bool) -> None:
@@ -63,8 +55,8 @@ class Tail(Stateful):
         self.gathered = self.dwells = self.cells = 0
         self.began: list[float] | None = None  # its time and scan
 
-    def select(
-        self, crossings: Crossings, rules: Floats, rule: Indices, bearings: Real
+    def count_and_test(
+        self, crossings: Crossings, normalised: Normalised, bearings: Real
     ) -> Crossings:
         """Count the crossings, and keep only those that are over the threshold itself."""
         places, powers, depth = crossings.places, crossings.powers, self.depth
@@ -72,9 +64,19 @@ class Tail(Stateful):
             return crossings
         if (room := self.gathered + places.size // 2) > len(self.events):
             self.events = np.resize(self.events, room + min(room, MOST_EVENTS))
-        counting = self.places.columns, self.shift - depth, depth, self.run_gap
-        found, gathered = _select(
-            places, powers, rules, rule, bearings, *counting, self.events, self.gathered
+        rules, rule, columns = normalised.rules, normalised.rule, self.places.columns
+        found, gathered = _count_and_test(
+            places,
+            powers,
+            rules,
+            rule,
+            bearings,
+            columns,
+            self.shift - depth,
+            depth,
+            self.run_gap,
+            self.events,
+            self.gathered,
         )
         if self.gathered < MOST_EVENTS:
             self.gathered = gathered
@@ -119,9 +121,10 @@ class Tail(Stateful):
         if self.periods:
             self.places.blank(self.periods[-1]["busy"], sector, sectors, power)
 
-    def thresholds(self, counted: Crossings, rules: Floats, rule: Indices) -> Real:
+    def thresholds(self, counted: Crossings, normalised: Normalised) -> Real:
         """The thresholds of any cells, from the levels that they are counted from."""
-        slope = rules[rule[counted.places[0]], SLOPE, counted.places[1]].astype(np.float64)
+        dwell, cell = counted.places
+        slope = normalised.rules[normalised.rule[dwell], SLOPE, cell].astype(np.float64)
         thresholds: Real = counted.powers[1] * np.exp(self.depth * slope)
         return thresholds
 
@@ -171,7 +174,7 @@ class Tail(Stateful):
 
 
 @lean_kernel
-def _select(
+def _count_and_test(
     places: Indices,
     powers: Real,
     rules: Floats,
@@ -195,7 +198,7 @@ def _select(
         if slope != rules[rule[dwell], SLOPE, cell] or not lift:
             slope = np.float64(rules[rule[dwell], SLOPE, cell])
             lift = np.exp(depth * slope)
-        height = lowest + log(np.float32(min(power / powers[1, j], 1e30))) / slope
+        height = lowest + float(log(np.float32(min(power / powers[1, j], 1e30))) / slope)
         place = place_of(bearings[dwell] if len(bearings) else 0.0, cell, columns)
         events[counted] = place * BINS + int(min(max((height - LOWEST) / STEP, 0), BINS - 1))
         counted += 1 - (LONG_RUN if run == LONG_RUN else run > LONG_RUN)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seaspike.cfar.scan import Crossings
+from seaspike.cfar.crossings import Crossings
 from seaspike.clutter.law import rarity
 from seaspike.kernels.compiling import Real
 

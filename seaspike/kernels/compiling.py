@@ -53,7 +53,7 @@ def inner_kernel(function: Function) -> Function:
 def read_only(samples: Array) -> Array:
     """A view of a caller's array. A kernel would be compiled twice if some were writeable."""
     view = samples.view()
-    view.setflags(False)
+    view.setflags(False)  # type: ignore[call-arg]  # by keyword, it takes twice as long
     return view
 
 

@@ -1,7 +1,7 @@
 """Compiling an inner kernel no further than its callers need.
 
 numba would optimise it and make its machine code, and then do both again inside each caller, whose
-copy is the only one that runs. Leaving that out saves a fifth of a first run's wait. There is no
+copy is the only one that runs. Leaving that out saves a quarter of a first run's wait. There is no
 public way to, which is why this file uses numba's internals.
 """
 

@@ -13,7 +13,7 @@ from numba.core import types
 from numba.np.arrayobj import populate_array
 
 from seaspike.kernels.compiling import Floats, kernel
-from seaspike.kernels.lanes import NUMBERED, WIDTH, Code, Lanes, operation
+from seaspike.kernels.vector_type import NUMBERED, WIDTH, Code, Vector, operation
 
 TILE = WIDTH
 CACHE_LINE = 64
@@ -44,7 +44,7 @@ def _address(code: Code, array: Any, index: Any, kind: Any) -> Any:
     return code.builder.gep(code.builder.bitcast(data, kind.as_pointer()), [index])
 
 
-@operation(lambda tile, index: Lanes(tile.dtype))
+@operation(lambda tile, index: Vector(tile.dtype))
 def row(code: Code, tile: Any, index: Any) -> Any:
     vector = ir.VectorType(ir.FloatType(), TILE)
     return code.builder.load(_address(code, tile, index, vector), align=4)
@@ -53,16 +53,16 @@ def row(code: Code, tile: Any, index: Any) -> Any:
 @operation(lambda tile, index, value: types.none)
 def set_row(code: Code, tile: Any, index: Any, value: Any) -> Any:
     """Write a vector, or one number all along the row."""
-    vector = code.as_lanes(value)
+    vector = code.as_vector(value)
     code.builder.store(vector, _address(code, tile, index, vector.type), align=4)
     return code.context.get_dummy_value()
 
 
-@operation(lambda lanes: lanes)
-def rough_log(code: Code, lanes: Any) -> Any:
+@operation(lambda vector: vector)
+def rough_log(code: Code, vector: Any) -> Any:
     """The log of positive normal floats, to 1e-4: the exponent, and a polynomial for the rest."""
-    builder, floats = code.builder, lanes.type
-    bits = builder.bitcast(lanes, NUMBERED.type)
+    builder, floats = code.builder, vector.type
+    bits = builder.bitcast(vector, NUMBERED.type)
     exponent = builder.sub(builder.lshr(bits, bits.type(23)), bits.type(127))
     rest = builder.bitcast(builder.sub(bits, builder.shl(exponent, bits.type(23))), floats)
     fraction, series = builder.fsub(rest, floats(1.0)), floats(_LOG_SERIES[0])

@@ -4,8 +4,8 @@ numba vectorises a long plain loop well. A window or a tile is too short for tha
 running total or a search is not plain. These operations are LLVM's own vector instructions, so
 they compile for any processor. Each function below runs when a kernel that calls it is compiled.
 
-Lanes are float32 or int32. They add, subtract and multiply, with each other or with a number.
-Floats also divide, and compare, with <, <=, >= and >, to an integer with a bit for each lane.
+Vectors hold float32 or int32. They add, subtract and multiply, by each other or by a number.
+Floats also divide, and compare, with <, <=, >= and >, to an integer with a bit for each number.
 """
 
 import operator
@@ -14,113 +14,113 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from seaspike.kernels.lanes import INT32, NUMBERED, Code, Lanes, Operation, operation
-from seaspike.kernels.lanes import WIDTH as WIDTH
+from seaspike.kernels.vector_type import INT32, NUMBERED, Code, Operation, Vector, operation
+from seaspike.kernels.vector_type import WIDTH as WIDTH
 
-ALL = (1 << WIDTH) - 1  # a bit for every lane
+ALL = (1 << WIDTH) - 1  # a bit for every number
 
 _BITS = ir.IntType(WIDTH)
 
 
-@operation(lambda row, at, beyond: Lanes(row.dtype))
+@operation(lambda row, at, beyond: Vector(row.dtype))
 def load(code: Code, row: Any, at: Any, beyond: Any) -> Any:
-    """row[at : at + WIDTH], for at >= 0. Lanes past the row's end hold ``beyond``."""
-    builder, rest = code.builder, code.as_lanes(beyond)
+    """row[at : at + WIDTH], for at >= 0. Places past the row's end hold ``beyond``."""
+    builder, rest = code.builder, code.as_vector(beyond)
     address, whole, inside = code.locate(row, at)
-    lanes = cgutils.alloca_once(builder, rest.type)
+    vector = cgutils.alloca_once(builder, rest.type)
     with builder.if_else(whole, likely=True) as (all_inside, some_inside):
         with all_inside:
-            builder.store(builder.load(address, align=4), lanes)
+            builder.store(builder.load(address, align=4), vector)
         with some_inside:
             name = f"masked.load.v{WIDTH}{rest.type.element.intrinsic_name}.p0"
-            builder.store(code.call(name, rest.type, address, INT32(4), inside, rest), lanes)
-    return builder.load(lanes)
+            builder.store(code.call(name, rest.type, address, INT32(4), inside, rest), vector)
+    return builder.load(vector)
 
 
 @operation(lambda row, at, value: types.none)
 def store(code: Code, row: Any, at: Any, value: Any) -> Any:
-    """Write lanes, or one number, from row[at] to no further than the row's end."""
-    lanes = code.as_lanes(value)
+    """Write a vector, or one number, from row[at] to no further than the row's end."""
+    vector = code.as_vector(value)
     address, whole, inside = code.locate(row, at)
     with code.builder.if_else(whole, likely=True) as (all_inside, some_inside):
         with all_inside:
-            code.builder.store(lanes, address, align=4)
+            code.builder.store(vector, address, align=4)
         with some_inside:
-            name = f"masked.store.v{WIDTH}{lanes.type.element.intrinsic_name}.p0"
-            code.call(name, ir.VoidType(), lanes, address, INT32(4), inside)
+            name = f"masked.store.v{WIDTH}{vector.type.element.intrinsic_name}.p0"
+            code.call(name, ir.VoidType(), vector, address, INT32(4), inside)
     return code.context.get_dummy_value()
 
 
-@operation(lambda lanes, bits: lanes)
-def only(code: Code, lanes: Any, bits: Any) -> Any:
-    """The lanes whose bits are set, and zero in the others."""
+@operation(lambda vector, bits: vector)
+def only(code: Code, vector: Any, bits: Any) -> Any:
+    """The numbers whose bits are set, and zero in the others."""
     flags = code.builder.bitcast(
         code.builder.trunc(bits, _BITS), ir.VectorType(ir.IntType(1), WIDTH)
     )
-    return code.builder.select(flags, lanes, lanes.type(None))
+    return code.builder.select(flags, vector, vector.type(None))
 
 
-@operation(lambda lanes: types.float32)
-def total(code: Code, lanes: Any) -> Any:
+@operation(lambda vector: types.float32)
+def total(code: Code, vector: Any) -> Any:
     """The sum of floats."""
     name, zero = f"vector.reduce.fadd.v{WIDTH}f32", ir.FloatType()(-0.0)
-    return code.call(name, zero.type, zero, lanes, fastmath=["reassoc"])
+    return code.call(name, zero.type, zero, vector, fastmath=["reassoc"])
 
 
-@operation(lambda lanes: lanes)
-def running(code: Code, lanes: Any) -> Any:
+@operation(lambda vector: vector)
+def running(code: Code, vector: Any) -> Any:
     """The running total of integers. Each step carries every other group's into the next."""
     for group in (1 << step for step in range(WIDTH.bit_length() - 1)):
-        sources = [lane // group * group - 1 if lane & group else WIDTH for lane in range(WIDTH)]
-        carried = code.builder.shuffle_vector(lanes, lanes.type(None), NUMBERED.type(sources))
-        lanes = code.builder.add(lanes, carried)
-    return lanes
+        sources = [place // group * group - 1 if place & group else WIDTH for place in range(WIDTH)]
+        carried = code.builder.shuffle_vector(vector, vector.type(None), NUMBERED.type(sources))
+        vector = code.builder.add(vector, carried)
+    return vector
 
 
-@operation(lambda lanes: lanes.dtype)
-def last(code: Code, lanes: Any) -> Any:
-    return code.builder.extract_element(lanes, INT32(WIDTH - 1))
+@operation(lambda vector: vector.dtype)
+def last(code: Code, vector: Any) -> Any:
+    return code.builder.extract_element(vector, INT32(WIDTH - 1))
 
 
-@operation(lambda lanes, other: lanes)
-def larger(code: Code, lanes: Any, other: Any) -> Any:
+@operation(lambda vector, other: vector)
+def larger(code: Code, vector: Any, other: Any) -> Any:
     """Of each pair of floats; ``other`` where either is NaN."""
-    other = code.as_lanes(other)
-    return code.builder.select(code.builder.fcmp_ordered(">", lanes, other), lanes, other)
+    other = code.as_vector(other)
+    return code.builder.select(code.builder.fcmp_ordered(">", vector, other), vector, other)
 
 
-@operation(lambda lanes, other: lanes)
-def smaller(code: Code, lanes: Any, other: Any) -> Any:
-    other = code.as_lanes(other)
-    return code.builder.select(code.builder.fcmp_ordered("<", lanes, other), lanes, other)
+@operation(lambda vector, other: vector)
+def smaller(code: Code, vector: Any, other: Any) -> Any:
+    other = code.as_vector(other)
+    return code.builder.select(code.builder.fcmp_ordered("<", vector, other), vector, other)
 
 
-@operation(lambda lanes: lanes)
-def size_of(code: Code, lanes: Any) -> Any:
+@operation(lambda vector: vector)
+def size_of(code: Code, vector: Any) -> Any:
     """The absolute value of floats."""
-    return code.call(f"fabs.v{WIDTH}f32", lanes.type, lanes)
+    return code.call(f"fabs.v{WIDTH}f32", vector.type, vector)
 
 
-@operation(lambda lanes: lanes)
-def root(code: Code, lanes: Any) -> Any:
-    return code.call(f"sqrt.v{WIDTH}f32", lanes.type, lanes)
+@operation(lambda vector: vector)
+def root(code: Code, vector: Any) -> Any:
+    return code.call(f"sqrt.v{WIDTH}f32", vector.type, vector)
 
 
-@operation(lambda lanes, number: lanes)
-def filled(code: Code, lanes: Any, number: Any) -> Any:
+@operation(lambda vector, number: vector)
+def filled(code: Code, vector: Any, number: Any) -> Any:
     """Floats with a number in place of each NaN."""
-    is_number = code.builder.fcmp_ordered("ord", lanes, lanes)
-    return code.builder.select(is_number, lanes, code.as_lanes(number))
+    is_number = code.builder.fcmp_ordered("ord", vector, vector)
+    return code.builder.select(is_number, vector, code.as_vector(number))
 
 
-@operation(lambda: Lanes(types.float32))
+@operation(lambda: Vector(types.float32))
 def zeros(code: Code) -> Any:
     return ir.VectorType(ir.FloatType(), WIDTH)(None)
 
 
 @operation(lambda first, second: first)
 def evens(code: Code, first: Any, second: Any) -> Any:
-    """Every other lane of the two together: of interleaved I and Q, the I."""
+    """Every other number of the two together: of interleaved I and Q, the I."""
     return code.builder.shuffle_vector(first, second, NUMBERED.type([*range(0, 2 * WIDTH, 2)]))
 
 
@@ -142,17 +142,17 @@ def lowest(code: Code, bits: Any) -> Any:
 
 
 def _arithmetic(symbol: Operation) -> None:
-    @operation(lambda left, right: left if isinstance(left, Lanes) else None, symbol)
+    @operation(lambda left, right: left if isinstance(left, Vector) else None, symbol)
     def _(code: Code, left: Any, right: Any) -> Any:
         name = symbol.__name__.removeprefix("true")
         name = name if left.type.element == INT32 else f"f{name}"
-        return getattr(code.builder, name)(left, code.as_lanes(right))
+        return getattr(code.builder, name)(left, code.as_vector(right))
 
 
 def _comparison(symbol: Operation, sign: str) -> None:
-    @operation(lambda left, right: types.int64 if isinstance(left, Lanes) else None, symbol)
+    @operation(lambda left, right: types.int64 if isinstance(left, Vector) else None, symbol)
     def _(code: Code, left: Any, right: Any) -> Any:
-        flags = code.builder.fcmp_ordered(sign, left, code.as_lanes(right))
+        flags = code.builder.fcmp_ordered(sign, left, code.as_vector(right))
         return code.builder.zext(code.builder.bitcast(flags, _BITS), ir.IntType(64))
 
 

@@ -149,7 +149,7 @@ class Clock(Stateful):
 
 @lru_cache(maxsize=16)
 def _steps(frames: int, step: float) -> Real:
-    return step * np.arange(frames)
+    return np.arange(frames, dtype=np.float64) * step
 
 
 def _seconds(time: Any) -> float:

@@ -1,6 +1,7 @@
 """Small inputs that trip radar software, each with its right answer."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -170,6 +171,9 @@ def test_the_window_shrinks_to_fit_and_the_factor_follows(method):
         (noise(99), {"pfa": 0.5}, "pfa"),
         (noise(99), {"pfa": [1]}, "pfa"),
         (noise(99), {"treshold": 3}, "unknown setting 'treshold'"),
+        (noise(99), {"pfaa": 3}, "did you mean pfa"),
+        (noise(99), {"mask": "marina.geojson"}, "give a pathlib.Path"),
+        (noise(99), {"mask": Path("absent.geojson")}, "mask: cannot read it"),
         (noise(99), {"reference_cells": 15}, "reference_cells"),
         (noise(99), {"method": "os", "rank": 65}, "rank 65"),
     ],
@@ -177,3 +181,17 @@ def test_the_window_shrinks_to_fit_and_the_factor_follows(method):
 def test_errors_name_their_cause(iq, settings, cause):
     with pytest.raises(seaspike.SeaspikeError, match=cause):
         seaspike.detect(iq, **settings)
+
+
+def test_a_mask_file_is_read_again_once_it_has_changed(tmp_path):
+    file, given = tmp_path / "mask.geojson", {"range_step_m": 10, "latitude": 0, "longitude": 0}
+    frame = with_targets(noise(512), [200])
+    for north, reported in (0.01, True), (0.03, False):
+        corners = [[-0.01, -0.01], [0.01, -0.01], [0.01, north], [-0.01, north], [-0.01, -0.01]]
+        file.write_text(json.dumps({"type": "Polygon", "coordinates": [corners]}))
+        assert (200 in cells(frame, mask=file, **given)) == reported
+
+
+def test_a_position_that_is_no_number_is_refused():
+    with pytest.raises(seaspike.SettingError, match="latitude must be from -90 to 90, not '50'"):
+        seaspike.Detector().process(noise(99), latitude="50", longitude=1)

@@ -5,7 +5,7 @@ import pytest
 from scipy import special
 
 import seaspike
-from seaspike.clutter.k_law import survival
+from seaspike.cfar.k_law import survival
 
 
 @pytest.mark.parametrize("shape", [0.05, 0.3, 1, 7, 30])

@@ -266,3 +266,15 @@ def test_each_spoke_may_have_its_own_azimuth():
     assert plot.azimuth_deg == pytest.approx(azimuths[250] % 360)
     with pytest.raises(seaspike.SettingError, match="one for each of the 300 frames"):
         Detector().process(block, azimuth_deg=azimuths[:7])
+
+
+@pytest.mark.parametrize("db_per_count", [None, 0.35])
+@pytest.mark.parametrize(("near_db", "warns"), [(0, False), (53, True)])
+def test_clutter_that_clips_is_named_and_a_ship_that_clips_is_not(db_per_count, near_db, warns):
+    iq = noise(64, 1024)
+    iq[:, :300] *= 10 ** (near_db / 20)
+    iq[:, 600:630] = 1e4
+    found = seaspike.detect(log_counts(iq), values="log", db_per_count=db_per_count)
+    assert ["clips at 255 counts" in warning for warning in found.warnings] == [True] * warns
+    assert all("cells 0 to " in warning for warning in found.warnings)
+    assert 615 in found.cell

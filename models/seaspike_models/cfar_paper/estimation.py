@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seaspike.clutter.k_law import survival
+from seaspike.cfar.k_law import survival
 from seaspike_models.cfar_paper.run import ESTIMATORS, Run
 from seaspike_models.report import table
 from seaspike_models.shape import evaluation

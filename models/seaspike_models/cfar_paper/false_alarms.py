@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
 from seaspike import background_level, threshold_factor
-from seaspike.clutter.k_law import survival
+from seaspike.cfar.k_law import survival
 from seaspike_models.cfar_paper.run import ESTIMATORS, PFAS, Run, power_of_ten
 from seaspike_models.report import COLOURS, figure, progress, table
 from seaspike_models.shape.evaluation import METHODS, Real, clutter, estimates

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from seaspike.cfar.calibration import calibration, spikiness
 from seaspike.cfar.dbscan import HELD_ROWS
+from seaspike.cfar.k_law import HIGHEST_SHAPE, LOWEST_SHAPE
 from seaspike.cfar.methods import frame_levels
 from seaspike.cfar.window import Window
 from seaspike.clutter.factors import PFAS, WEIGHTS, Factors, default_window
 from seaspike.clutter.grid import grid_for
-from seaspike.clutter.k_law import HIGHEST_SHAPE, LOWEST_SHAPE
 from seaspike.clutter.levels import Levels
 from seaspike.clutter.normalise import find_scales
 from seaspike.clutter.robust import huber_mean
@@ -73,7 +73,7 @@ def examples(scene: Scene, rng: Generator) -> Examples | None:
         return None
     survey(amplitude, grid.tile_edges, tiles, 0, 0, count)
     profile, factors, longest = Levels(grid, 1), Factors(grid, 1), longest_tiles(Settings(), grid)
-    inputs = factors.inputs(0, profile.learn(Batch(0, amplitude, tiles, 0.0), longest), 0.0)
+    inputs = factors.add(0, profile.learn(Batch(0, amplitude, tiles, 0.0), longest), 0.0)
 
     wanted = (700 if scene.is_even else 4000) * len(inputs) + 1500
     rows = rng.permutation(count)[: -(-wanted // cells)]

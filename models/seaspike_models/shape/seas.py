@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from seaspike.clutter.k_law import HIGHEST_SHAPE, LOWEST_SHAPE
+from seaspike.cfar.k_law import HIGHEST_SHAPE, LOWEST_SHAPE
 from seaspike.clutter.shape_histograms import LOG_POWER_FEATURES, MOST_SAMPLES, log_power_histogram
 from seaspike.clutter.shape_samples import clutter_power
 from seaspike.errors import InputError

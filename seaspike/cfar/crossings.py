@@ -13,7 +13,7 @@ from seaspike.cfar.methods import surely_under, window_level
 from seaspike.cfar.normalised import FACTOR, SCALE, WEIGHT, Normalised, is_even, spread
 from seaspike.cfar.points import place_points, place_window
 from seaspike.cfar.suspects import BITS, FIRST, Dwell, find_floor, find_suspects
-from seaspike.cfar.window import DBSCAN, MIN_REFERENCE_CELLS, Window
+from seaspike.cfar.window import DBSCAN, MIN_REFERENCE_CELLS, Window, shrunk
 from seaspike.kernels.compiling import Flags, Floats, Indices, Real, inner_kernel, kernel
 from seaspike.kernels.threads import by_rows
 from seaspike.kernels.tiles import TILE, new_tile, reshaped
@@ -22,6 +22,7 @@ from seaspike.pulses.dwells import Dwells
 from seaspike.pulses.frames import Frames
 from seaspike.settings import REFERENCE_CELLS
 
+SPARE_CROSSINGS = 1000
 FEW = 1 / 32  # of a dwell's cells: so many suspects cost less than a floor under their Z
 
 
@@ -36,13 +37,13 @@ class Crossings:
         return Crossings(self.places.compress(flags, 1), self.powers.compress(flags, 1))
 
 
-def scan(
+def find_crossings(
     dwells: Dwells, normalised: Normalised, window: Window, every_cell_of: range | None = None
 ) -> Crossings:
     """The cells that are over their thresholds; or every live cell of some dwells."""
-    amplitude, offset = normalised.amplitude, dwells.offset
-    everything = every_cell_of is not None
-    places, powers = (_scan if everything else by_rows(_scan, amplitude.size, _joined))(
+    amplitude, offset, everything = normalised.amplitude, dwells.offset, every_cell_of is not None
+    test = _crossings if everything else by_rows(_crossings, amplitude.size, _joined)
+    places, powers = test(
         dwells.iq,
         offset or 0j,
         offset is not None,
@@ -66,7 +67,7 @@ def _joined(parts: list[tuple[Indices, Real]]) -> tuple[Indices, Real]:
 
 
 @kernel
-def _scan(
+def _crossings(
     iq: Frames,
     offset: complex,
     has_phase: bool,
@@ -84,24 +85,20 @@ def _scan(
     window, cells = Window(*plain_window), amplitude.shape[1]
     work = np.empty((HELD_ROWS + 2, cells // 16 * 16 + 80), float32)  # rows apart in the cache
     lists, held = np.empty((5, cells + 2), np.int32), new_tile(HELD_ROWS * window.size // TILE + 1)
-    places, powers, found = np.empty((2, cells + 999), np.intp), np.empty((2, cells + 999)), 0
+    room, found = cells + SPARE_CROSSINGS, 0
+    places, powers = np.empty((2, room), np.intp), np.empty((2, room))
     for row in range(first, stop):
-        if found + cells > places.shape[1]:
-            places, powers = (
-                _resized(places, found, 2 * (found + cells)),
-                _resized(powers, found, 2 * (found + cells)),
-            )
+        if found + cells > room:
+            room = 2 * (found + cells)
+            places, powers = _resized(places, found, room), _resized(powers, found, room)
         parts, own = iq[row if has_phase else 0].view(float32), rules[rule[row]]
         scale, gain = own[SCALE], tile_scale[row, 0]
         if not is_even(tile_scale[row]):
             scale, gain = work[HELD_ROWS, :cells], float32(1)
             spread(tile_scale[row], own[SCALE], edges, scale)
         dwell = Dwell(amplitude[row], scale, gain, parts, offset, has_phase, own, float32(ceiling))
-        before, found = (
-            found,
-            _test(dwell, window, everything, (work, lists, held), places[1], powers, found),
-        )
-        places[0, before:found] = row
+        stop_at = _test(dwell, window, everything, (work, lists, held), places[1], powers, found)
+        places[0, found:stop_at], found = row, stop_at
     return _resized(places, found, found), _resized(powers, found, found)
 
 
@@ -110,13 +107,13 @@ def _test(
     dwell: Dwell,
     whole: Window,
     everything: bool,
-    room: tuple[Floats, NDArray[np.int32], Floats],
+    space: tuple[Floats, NDArray[np.int32], Floats],
     cells: Indices,
     powers: Real,
     found: int,
 ) -> int:
     """Add one dwell's crossings to those ``found``, and count them all."""
-    work, lists, held = room
+    work, lists, held = space
     points, level = work[:HELD_ROWS], work[-1, : len(dwell.amplitude)]
     suspects, runs, margin = lists[:2], lists[2:4], np.inf if everything else 0.0
     groups, count = find_suspects(dwell, level[:0], margin, suspects)
@@ -124,7 +121,7 @@ def _test(
         return found
     stretches = live.find_runs(dwell.amplitude, runs)
     size = int(runs[live.POINT, stretches])
-    window = _shrunk(whole, size)
+    window = shrunk(whole, size)
     if window.size < MIN_REFERENCE_CELLS:
         return found
     least = float32(window.size < whole.size)  # a short window is too noisy to go under the map
@@ -151,21 +148,11 @@ def _test(
                 z = level[cell - runs[live.CELL, run] + runs[live.POINT, run]]
             elif is_usual:  # the same steps, compiled for this method and size
                 usual = Window(DBSCAN, REFERENCE_CELLS, window.guard, window.eps, window.min_pts, 0)
-                z = _level(dwell, usual, runs, run, cell, size, float32(0), held)
+                z = _level(dwell, usual, (runs, run, size), cell, np.inf, held)
             else:
-                z = _level(
-                    dwell,
-                    window,
-                    runs,
-                    run,
-                    cell,
-                    size,
-                    float32(np.inf) if everything else power / factor,
-                    held,
-                )
-            threshold = factor * (
-                weight * min(max(z, least), dwell.ceiling) + (float32(1) - weight)
-            )
+                z = _level(dwell, window, (runs, run, size), cell, power / factor + margin, held)
+            z = min(max(z, least), dwell.ceiling)
+            threshold = factor * (weight * z + (float32(1) - weight))
             if everything or power > threshold:
                 cells[found], powers[0, found] = cell, _echo(dwell, cell)
                 powers[1, found] = threshold / np.float64(scale) ** 2
@@ -175,27 +162,14 @@ def _test(
 
 @inner_kernel
 def _level(
-    dwell: Dwell,
-    window: Window,
-    runs: live.Runs,
-    run: int,
-    cell: int,
-    points: int,
-    enough: float32,
-    room: Floats,
+    dwell: Dwell, window: Window, where: live.Where, cell: int, enough: float, room: Floats
 ) -> float32:
     """A cell's Z; or infinity, if it is quicker to show that it is over ``enough``."""
     held = reshaped(room, HELD_ROWS, window.size)
-    place_window(dwell, window, runs, run, cell, points, held)
-    return float32(np.inf) if surely_under(window, held, enough) else window_level(window, held)
-
-
-@inner_kernel
-def _shrunk(window: Window, points: int) -> Window:
-    """The largest window, up to this one, that so many points can hold."""
-    size = min(window.size, (points - 2 * window.guard - 1) // 2 * 2)
-    keep = max(1, window.keep * size // window.size)
-    return Window(window.method, size, window.guard, window.eps, window.min_pts, keep)
+    place_window(dwell, window, where, cell, held)
+    if surely_under(window, held, float32(enough)):
+        return float32(np.inf)
+    return window_level(window, held)
 
 
 @inner_kernel

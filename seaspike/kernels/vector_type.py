@@ -16,17 +16,17 @@ NUMBERED = ir.VectorType(INT32, WIDTH)(list(range(WIDTH)))
 Operation = Callable[..., Any]
 
 
-class Lanes(types.Type):
+class Vector(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+        super().__init__(f"Vector({dtype})")
 
 
-@register_model(Lanes)
+@register_model(Vector)
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, lanes: Lanes) -> None:
-        element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, WIDTH))
 
 
 class Code:
@@ -41,20 +41,20 @@ class Code:
         )
         return self.builder.shuffle_vector(first, first, NUMBERED.type(None))
 
-    def as_lanes(self, last_argument: Any) -> Any:
-        """That argument as lanes of the first one's dtype."""
+    def as_vector(self, last_argument: Any) -> Any:
+        """That argument as a vector of the first one's dtype."""
         first, last = self.kinds[0], self.kinds[-1]
-        if isinstance(last, Lanes):
+        if isinstance(last, Vector):
             return last_argument
         return self.spread(self.context.cast(self.builder, last_argument, last, first.dtype))
 
     def locate(self, row: Any, at: Any) -> tuple[Any, Any, Any]:
-        """The address of row[at], whether all the lanes from there are in the row, and which."""
+        """The address of row[at], whether a whole vector fits there, and which places do."""
         builder, kind = self.builder, self.kinds[0]
         assert (kind.ndim, kind.layout) == (1, "C")
         array = self.context.make_array(kind)(self.context, builder, row)
-        vector = self.context.get_value_type(Lanes(kind.dtype))
-        address = builder.bitcast(builder.gep(array.data, [at]), vector.as_pointer())
+        pointer = self.context.get_value_type(Vector(kind.dtype)).as_pointer()
+        address = builder.bitcast(builder.gep(array.data, [at]), pointer)
         left = builder.sub(builder.extract_value(array.shape, 0), at)
         inside = builder.icmp_signed("<", NUMBERED, self.spread(builder.trunc(left, INT32)))
         return address, builder.icmp_signed(">=", left, left.type(WIDTH)), inside
@@ -70,7 +70,7 @@ def operation(typer: Operation, symbol: Any = None) -> Callable[[Operation], Ope
 
     def register(emit: Operation) -> Operation:
         type_callable(symbol or emit)(lambda _: typer)
-        accepted = (Lanes, types.Any) if symbol else (VarArg(types.Any),)
+        accepted = (Vector, types.Any) if symbol else (VarArg(types.Any),)
         lower_builtin(symbol or emit, *accepted)(
             lambda context, builder, call, values: emit(Code(context, builder, call.args), *values)
         )
