@@ -262,7 +262,7 @@ def explain(error: ValidationError, model: type[BaseModel]) -> str:
     """Put a pydantic error in one line that names each field at fault."""
     lines = []
     for fault in error.errors():
-        name = ".".join(map(str, fault["loc"]))
+        name, cause = ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")
         if fault["type"] == "extra_forbidden":
             close = get_close_matches(name, model.model_fields, 1)
             hint = (
@@ -274,7 +274,7 @@ def explain(error: ValidationError, model: type[BaseModel]) -> str:
         elif fault["type"] == "missing":
             lines.append(f"{name} is required")
         elif name:
-            lines.append(f"{name}: {fault['msg']} (got {fault['input']!r:.60})")
+            lines.append(f"{name}: {cause} (got {fault['input']!r:.60})")
         else:
-            lines.append(fault["msg"].removeprefix("Value error, "))
+            lines.append(cause)
     return "; ".join(lines)

@@ -185,7 +185,7 @@ def test_errors_name_their_cause(iq, settings, cause):
 
 def test_a_mask_file_is_read_again_once_it_has_changed(tmp_path):
     file, given = tmp_path / "mask.geojson", {"range_step_m": 10, "latitude": 0, "longitude": 0}
-    frame = with_targets(noise(512), [200])
+    frame = with_targets(noise(512), c200=30)
     for north, reported in (0.01, True), (0.03, False):
         corners = [[-0.01, -0.01], [0.01, -0.01], [0.01, north], [-0.01, north], [-0.01, -0.01]]
         file.write_text(json.dumps({"type": "Polygon", "coordinates": [corners]}))
