@@ -15,14 +15,15 @@ LONGEST_STEP = 1 / 6  # from one echo of a trail to the next, as a share of thei
 MOST_SLANT = 0.6  # of a step: across the line of sight, over along it
 TRAIL_BEAMS = 0.5  # the width of a trail
 LEAST_ECHOES = 2  # in a trail, so that a lone buoy behind land is still a buoy
+MOST_ECHOES = 2000  # more are a rough sea, with trails everywhere; and the cost is their square
 
-STEP = np.dtype(
+FIXED_ECHO = np.dtype(
     [
         ("place", "c16"),
         ("faint", "?"),  # a strong echo may be a ship, so it leads a trail on but is never land
         ("step", "c16"),  # to it from the nearest land, or the nearest echo of a trail
         ("trail", "i8"),  # the row of that trail's first echo; its own if the nearest is land
-        ("echoes", "i8"),  # in the trail that it begins
+        ("trail_size", "i8"),  # the faint echoes of the trail that it begins
         ("joined", "?"),
     ],
     align=True,
@@ -35,11 +36,13 @@ def on_trails(land: Rows, origin: complex, places: Rows, faint: Flags, beam: flo
     ``land`` is runs along the map's rows, with ``coast`` set unless they are small patches.
     ``origin`` is the radar's place on the map, and ``beam`` its width in radians.
     """
-    echoes = np.zeros(len(places), STEP)
+    if len(places) > MOST_ECHOES:
+        return np.zeros(len(places), bool)
+    echoes = np.zeros(len(places), FIXED_ECHO)
     echoes["place"], echoes["faint"] = places, faint
     _grow_trails(echoes, land, origin, beam)
-    has_company = echoes["echoes"][echoes["trail"]] >= LEAST_ECHOES
-    return np.asarray(echoes["joined"] & faint & has_company)
+    is_long_enough = echoes["trail_size"][echoes["trail"]] >= LEAST_ECHOES
+    return np.asarray(echoes["joined"] & faint & is_long_enough)
 
 
 @lean_kernel
@@ -59,7 +62,7 @@ def _grow_trails(echoes: Rows, land: Rows, origin: complex, beam: float) -> None
             return
         last = echoes[best]
         last["joined"] = True
-        echoes[last["trail"]]["echoes"] += last["faint"]
+        echoes[last["trail"]]["trail_size"] += last["faint"]
         for e in range(len(echoes)):
             echo, step = echoes[e], echoes[e]["place"] - last["place"]
             if not echo["joined"] and _squared(step) < _squared(echo["step"]):
@@ -76,7 +79,7 @@ def _step_from_land(echo: Row, land: Rows, origin: complex) -> None:
         run = land[i]
         step = at - complex(min(max(at.real, run["first"]), run["last"]), run["line"])
         if _squared(step) < _squared(echo["step"]):
-            echo["step"], echo["echoes"] = step, not run["coast"]
+            echo["step"], echo["trail_size"] = step, not run["coast"]
 
 
 @inner_kernel

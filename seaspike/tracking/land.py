@@ -1,7 +1,7 @@
 """Land, learned on a grid that is fixed to the ground.
 
-Land is a field of fixed echoes that is larger than any ship. Brightness has no part in it: far or
-low land is patchy and faint, and a tanker is bright.
+Land is a field of fixed echoes that is larger than any ship. Brightness does not make it land: far
+or low land is patchy and faint, and a tanker is bright.
 """
 
 import zlib
@@ -15,13 +15,7 @@ from seaspike.tracking.geometry import Geometry
 from seaspike.tracking.patches import choose_land
 from seaspike.tracking.rasters import flags_of, runs_of
 from seaspike.tracking.rows import Floats, Rows
-from seaspike.tracking.squares import (
-    SIZE,
-    Grid,
-    Places,
-    look_up,
-    paint,
-)
+from seaspike.tracking.squares import SIZE, Grid, Places, look_up, paint
 
 MARGIN = 1.05  # beyond the radar's range, so that the grid need not follow each move
 MEMORY_SCANS = 24
@@ -70,7 +64,7 @@ class LandMap:
         return self.scans < EARLY_SCANS or (self.scans + 1) % SURVEY_SCANS == 0
 
     def adopts_next(self, is_afloat: bool) -> bool:
-        """Whether to take in the clutter map's land in this scan. Ashore, that seldom changes."""
+        """Whether to adopt the clutter map's land in this scan. At a fixed site it seldom changes."""
         is_rare = self.scans >= EARLY_SCANS and not is_afloat
         return self.surveys_next and not (is_rare and self.scans // SURVEY_SCANS % 2)
 

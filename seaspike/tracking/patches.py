@@ -40,28 +40,30 @@ def choose_land(runs: Rows, solid: Grid, radar: complex, square_m: float, beam_d
     patches = np.zeros(_link(runs, TOUCHING_M / square_m), PATCH)
     _measure(runs, patches, origin)
     patch_of_run = runs["group"].copy()
-    range_, width = (patches["near"] + patches["far"]) / 2, patches["right"] - patches["left"]
+    width = patches["right"] - patches["left"]
     across = (width - SMEAR_BEAMS * beam) * np.abs(patches["start"])
     is_land = np.maximum(patches["far"] - patches["near"], across) * square_m > SHIP_M
-    centres = range_ * np.exp(1j * (np.angle(patches["start"]) + patches["left"] + width / 2))
+    angle = np.angle(patches["start"]) + patches["left"] + width / 2
+    centres = (patches["near"] + patches["far"]) / 2 * np.exp(1j * angle)
+    runs["coast"] = large_runs = is_land[patch_of_run]
 
-    small, large_runs = (~is_land).nonzero()[0], is_land[patch_of_run]
-    small_runs = runs.compress(~large_runs)
+    # Fields of small patches, anywhere and then behind a coast.
+    small, small_runs = (~is_land).nonzero()[0], runs.compress(~large_runs)
     first_runs = (~large_runs).cumsum()[patches["run"][small]] - 1
-    field, close = (_company(small_runs, first_runs, m / square_m) for m in (FIELD_M, CLOSE_M))
+    field, close = (_group_sizes(small_runs, first_runs, m / square_m) for m in (FIELD_M, CLOSE_M))
     is_land[small] = (field >= FIELD_ECHOES) & (close > 1)
     if len(few := small[(field >= INLAND_ECHOES) & ~is_land[small]]):
         coast = flags_of(runs, large_runs, solid.shape, 0) & solid
         is_land[few] = _lies_behind(coast, centres[few], radar, square_m)
 
-    rest, runs["coast"] = (~is_land).nonzero()[0], large_runs
-    land, faint = runs.compress(is_land[patch_of_run]), width[rest] < FAINT_BEAMS * beam
-    is_land[rest] = on_trails(land, origin, centres[rest], faint, beam)
+    # Trails that lead on from any of that land.
+    rest, land = (~is_land).nonzero()[0], runs.compress(is_land[patch_of_run])
+    is_land[rest] = on_trails(land, origin, centres[rest], width[rest] < FAINT_BEAMS * beam, beam)
     return np.asarray(is_land[patch_of_run])
 
 
 def _lies_behind(coast: Grid, places: Places, radar: complex, square_m: float) -> Flags:
-    nearer = np.arange(2, max(INLAND_M / square_m, 3))
+    nearer = np.arange(2, np.clip(INLAND_M / square_m, 3, SIZE))
     rays = places[:, None] * np.maximum(1 - nearer / (np.abs(places[:, None]) + 1e-9), 0)
     return np.asarray(look_up(coast, radar + rays).any(axis=1))
 
@@ -71,8 +73,8 @@ def _link(runs: Rows, gap: float) -> int:
     return link(runs, SIZE, squares, squares + 1.0)
 
 
-def _company(runs: Rows, first_runs: NDArray[np.intp], gap: float) -> NDArray[np.intp]:
-    """For each patch, the number in its group: those that link to it over this gap, and itself."""
+def _group_sizes(runs: Rows, first_runs: NDArray[np.intp], gap: float) -> NDArray[np.intp]:
+    """For the patch that each of these runs begins, how many link to it, itself included."""
     _link(runs, gap)
     group = runs["group"][first_runs]
     return np.asarray(np.bincount(group)[group])

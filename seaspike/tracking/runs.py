@@ -20,7 +20,7 @@ RUN = np.dtype(
         ("reach", "f4"),  # the furthest along ``line``, over which it links to another
         ("group", "i4"),
         ("land", "?"),
-        ("coast", "?"),  # it stands for an echo too large to keep
+        ("coast", "?"),  # it is of an echo, or a patch of the land map, too large for a ship
         ("time", "f8"),
         ("frame", "i8"),  # counted from the stream's first
         ("bearing", "f8"),  # true

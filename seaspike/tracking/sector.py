@@ -44,7 +44,8 @@ def make_plots(
 ) -> tuple[int, float]:
     """Fill ``plots`` from closed echoes and the ``earlier`` plots that were held.
 
-    ``ship`` is the radar's place and velocity, and ``land`` a grid, its corner and its scale.
+    ``ship`` is the radar's place and velocity, and ``land`` the solid land's grid, its corner
+    and its square's side in metres.
     Returns the number of plots, and the width of the next sector.
     """
     (radar, velocity), (solid, corner, square_m) = ship, land
