@@ -8,9 +8,9 @@ from seaspike.cfar.crossings import Crossings, find_crossings
 from seaspike.cfar.normalised import Normalised
 from seaspike.cfar.window import fit_window
 from seaspike.clutter.clipping import CHECKED_EVERY, clipping_warnings
+from seaspike.clutter.doppler_map import DopplerMap
 from seaspike.clutter.map import ClutterMap
 from seaspike.clutter.sea import Signal
-from seaspike.clutter.spectrum_map import ScoreMap
 from seaspike.kernels.compiling import Real
 from seaspike.picture import LEAST_ECHO, from_counts
 from seaspike.pulses.clock import Pulses
@@ -28,7 +28,7 @@ class Channel:
         self.settings, self.cells = settings, cells
         self.window = fit_window(settings, None if settings.values == "thresholded" else cells)
         self.integrator = Integrator(settings, count, hop)
-        self.clutter: ClutterMap | ScoreMap | None = None
+        self.clutter: ClutterMap | DopplerMap | None = None
         self.ended_at = 0.0  # the time of its last message's end
         self.pause_s = 0.0  # before that message
         self.unchecked = CHECKED_EVERY  # samples, since the last look for clipping
@@ -44,7 +44,7 @@ class Channel:
         is_long = gap_s > self.settings.memory_s and gap_s > 2 * min(self.pause_s, LONGEST_PAUSE_S)
         return is_long and pulses.timed
 
-    def map_for(self, pulses: Pulses, dwells: Dwells, after_gap: bool) -> ClutterMap | ScoreMap:
+    def map_for(self, pulses: Pulses, dwells: Dwells, after_gap: bool) -> ClutterMap | DopplerMap:
         """The clutter map; a new one after a long gap."""
         signal = self.cells, dwells.pulses, dwells.db_per_count, pulses.turning
         is_first = self.clutter is None
@@ -116,6 +116,6 @@ class Channel:
             channel.clutter.restore(state["clutter"])
         return channel
 
-    def _new_map(self, signal: Signal) -> ClutterMap | ScoreMap:
-        kind = ScoreMap if self.settings.integration == "doppler" else ClutterMap
+    def _new_map(self, signal: Signal) -> ClutterMap | DopplerMap:
+        kind = DopplerMap if self.settings.integration == "doppler" else ClutterMap
         return kind(self.settings, signal)

@@ -54,7 +54,7 @@ class Land(Stateful):
         scan, was = int(dwells.scans + 1e-6), int(self.looked_at)
         self.looked_at = scan
         if is_due := under_way or was < YOUNG_SCANS or was % SCANS_APART == 0:
-            self.ground.look(dwells.amplitude, bearings, under_way)
+            self.ground.look(dwells.envelope(), bearings, under_way)
         return is_due and scan > max(was, 1)
 
     def _stare(self, dwells: Dwells) -> bool:
@@ -62,7 +62,7 @@ class Land(Stateful):
         if abs(dwells.time - self.looked_at) < self.rest_s:
             return False
         self.looked_at, looks = dwells.time, int(self.ground.looks[0])
-        rows = dwells.amplitude[spread_out(len(dwells.amplitude), max(QUICK_LOOKS - looks, 1))]
+        rows = dwells.envelope()[spread_out(len(dwells.amplitude), max(QUICK_LOOKS - looks, 1))]
         self.ground.look(rows, np.zeros(len(rows)), False)
         looks = int(self.ground.looks[0])
         self.rest_s = LOOKS_APART_S if looks >= QUICK_LOOKS else 0.0

@@ -23,6 +23,7 @@ LONE_HEIGHT = math.log(12)  # which noise passes in 6 bins of a million
 CAUTION = 2.0  # by this multiple, for each unit of height that the count is short of DEEPEST
 BEND, MOST_BEND = 0.4, 0.2  # by this one for each decade of pfa under DEEPEST, up to this spread
 REACH = 2.3  # for each of either, crests run faster by this multiple of the sea's lean
+LEAN_NOISE = 0.2  # over the samples, the variance of a lean in cycles; a smaller one is shrunk
 # Until a stream has counted its own scores, its log threshold is raised: by as much as the mean
 # spread exceeds a plain sea's, up to a limit, and by what fast crests add to that mean.
 PLAIN_SPREAD, MOST_FOR_SPIKES, MOST_SHIFT = 1.33, 0.35, 0.7
@@ -41,10 +42,14 @@ def fit_tails(histograms: Floats, levels: Floats, cells: int, pfa: float, model:
     work = np.empty((4, groups))
     anchor, heavy, sea, spread = work[0], work[1], work[2], work[3]
     for zone in range(len(levels)):
-        has_sea = mean_sea = 0.0
+        has_sea, mean_sea, samples = 0.0, 0.0, 1e-9
+        for counted_at_step in histograms[zone, 0]:  # every bin has as many
+            samples += counted_at_step
+        deep = min(max(TAIL_COUNT / samples, DEEPEST), SHOULDER)
+        uncounted = _height(DEEPEST) - _height(deep)
         for k in range(groups):
-            counted = _count(histograms[zone, k], cells)
-            anchor[k], spread[k], heavy[k], model.lone[zone, k], uncounted = counted
+            counted = _count(histograms[zone, k], samples, deep, cells)
+            anchor[k], spread[k], heavy[k], model.lone[zone, k] = counted
             sea[k] = min(max(levels[zone, k] - 0.3, 0.0), 1.0)  # 0 in noise, 1 where it is all sea
             has_sea, mean_sea = max(has_sea, sea[k]), mean_sea + sea[k] / groups
 
@@ -52,7 +57,7 @@ def fit_tails(histograms: Floats, levels: Floats, cells: int, pfa: float, model:
             around = (heavy[k - 1] + heavy[k] + heavy[(k + 1) % groups]) / 3
             bend = min(BEND * around, MOST_BEND) * max(decades, 0.0)
             spread[k] += has_sea * (CAUTION * around * uncounted + bend)
-        lean = _lean(heavy, levels[zone]) * has_sea * min(cells / SHORT_CELLS, 1.0)
+        lean = _lean(heavy, levels[zone], samples) * has_sea * min(cells / SHORT_CELLS, 1.0)
         reach = REACH * max(decades + uncounted, 0.0) * lean
 
         given, for_spikes, for_crests = SEA_SHARE * has_sea, -PLAIN_SPREAD, 0.0
@@ -69,16 +74,15 @@ def fit_tails(histograms: Floats, levels: Floats, cells: int, pfa: float, model:
 
 
 @inner_kernel
-def _count(histogram: Floats, cells: int) -> tuple[float, float, float, float, float]:
-    """What one bin's histogram says, with a prior that stands in while it holds few samples.
+def _count(
+    histogram: Floats, count: float, deep: float, cells: int
+) -> tuple[float, float, float, float]:
+    """What one bin's histogram says down to a share ``deep``. A prior stands in for few samples.
 
-    That is the residual at BODY, the spread, how heavy the count alone is, the residual of a lone
-    line, and the height by which the count falls short of DEEPEST, which a zone's bins share.
+    That is the residual at BODY, the spread, how heavy the count alone is, and the residual of a
+    lone line.
     """
-    count = 1e-9
-    for samples in histogram:
-        count += samples
-    trust, deep = count / (count + PRIOR_COUNT), min(max(TAIL_COUNT / count, DEEPEST), SHOULDER)
+    trust = count / (count + PRIOR_COUNT)
     body, start = _height(BODY), _residual_at(histogram, count, BODY)
     to_deep = (_residual_at(histogram, count, deep) - start) / (_height(deep) - body)
     to_shoulder = (_residual_at(histogram, count, SHOULDER) - start) / (_height(SHOULDER) - body)
@@ -86,7 +90,7 @@ def _count(histogram: Floats, cells: int) -> tuple[float, float, float, float, f
     anchor = trust * start + (1 - trust) * (np.euler_gamma + body * PRIOR_SPREAD)
     inner = min(prior + trust * max(to_shoulder - 1, 0.0), 1 + cells / SHORT_CELLS)
     lone = anchor + (LONE_HEIGHT - body) * inner
-    return anchor, prior + heavy, heavy, lone, _height(DEEPEST) - _height(deep)
+    return anchor, prior + heavy, heavy, lone
 
 
 @inner_kernel
@@ -108,7 +112,7 @@ def _height(share: float) -> float:
 
 
 @inner_kernel
-def _lean(heavy: Real, level: Floats) -> float:
+def _lean(heavy: Real, level: Floats, samples: float) -> float:
     """How many bins the middle of the heavy tails lies above that of the strong sea among them.
 
     It is 0 if spikes have the sea's own spectrum. Where crests run faster, they make one skirt
@@ -120,7 +124,8 @@ def _lean(heavy: Real, level: Floats) -> float:
         turned = heavy[k] * complex(math.cos(angle), math.sin(angle))
         tails, sea = tails + turned, sea + turned * level[k]
     between = tails * sea.conjugate()
-    return math.atan2(between.imag, between.real) * len(heavy) / math.tau
+    cycles = math.atan2(between.imag, between.real) / math.tau
+    return len(heavy) * cycles**3 / (cycles**2 + LEAN_NOISE / samples)
 
 
 @inner_kernel

@@ -11,10 +11,11 @@ from seaspike.clutter.spectrum_sums import add_levels, add_products, add_residua
 from seaspike.clutter.spectrum_targets import Targets, find_targets
 from seaspike.kernels.compiling import Floats, inner_kernel, kernel
 from seaspike.kernels.tiles import TILE, new_tile, row, set_row
-from seaspike.kernels.vectors import count, larger, only, smaller
+from seaspike.kernels.vectors import count, larger, only, smaller, zeros
 from seaspike.pulses.doppler_bank import Bank, Samples, log_spectra
+from seaspike.pulses.doppler_land import keep_to_movers
+from seaspike.pulses.doppler_score import CYCLES, HEIGHT, LOG_POWER, SPREAD
 
-HEIGHT, CYCLES, LOG_POWER, SPREAD = range(4)  # what is reported of each cell's line
 NOTHING, LEVELS_AND_TAILS, EVERYTHING = range(3)  # what is learned from a dwell
 
 MOST_PREDICTED = 3.5  # of the excess: a strong target's side lobes would predict any amount
@@ -27,17 +28,22 @@ CELLS_FROM_MIDDLE = np.arange(TILE, dtype=float32) - float32((TILE - 1) / 2)
 @kernel
 def scan(
     dwells: Samples,
+    land: NDArray[np.uint32],
     offset: complex,
     gain: float,
     bank: Bank,
     layout: Layout,
     model: Model,
     targets: Targets,
-    lessons: NDArray[np.uint8],
+    learning: NDArray[np.uint8],
     sums: Sums,
     lines: Floats,
 ) -> None:
-    """Write the (dwells, 4, cells) ``lines``, and add to ``sums`` what each dwell's lesson says."""
+    """Write the (dwells, 4, cells) ``lines``, and add to ``sums`` as ``learning`` says for each.
+
+    ``land`` is (dwells, tiles), with a bit for each cell. Nothing is learned there, and it is
+    blanked but for the cells in which something moves.
+    """
     bins, log_gain = len(bank.rows), float32(2 * np.log(gain))
     logs, residuals = new_tile(bins), new_tile(bins)
     running, spare = new_tile(2 * bins + 1), new_tile(int(np.intp(BANDS + 1)))
@@ -47,14 +53,19 @@ def scan(
             log_spectra(bank, dwell, tile * TILE, offset, gain, logs, residuals)
             _excess(model, tile, logs, residuals, running)
             lone = _residuals(layout, model, tile, logs, running, residuals)
+            ashore = int(np.int64(land[index, tile]))
+            if ashore:
+                keep_to_movers(layout, ashore, logs, residuals)
             _highest(layout, model, tile, targets.clear, logs, residuals, spare)
-            live = _report(layout, model, tile, dwell, logs, log_gain, spare, line)
-            sea = live & ~lone & ~find_targets(targets, layout, model, tile, logs, spare)
-            if lessons[index] >= LEVELS_AND_TAILS:
+            blanked = ashore & (row(spare, 0) <= targets.clear)
+            live = _report(layout, model, tile, dwell, blanked, logs, log_gain, spare, line)
+            water = live & ~ashore
+            sea = water & ~lone & ~find_targets(targets, layout, model, tile, logs, spare)
+            if learning[index] >= LEVELS_AND_TAILS:
                 # What fills most of a tile may be a new sea, such as rain: the median decides.
-                add_levels(sums, tile, sea if 2 * count(sea) > count(live) else live, logs)
+                add_levels(sums, tile, sea if 2 * count(sea) > count(water) else water, logs)
                 add_residuals(sums, layout, tile, sea, residuals)
-            if lessons[index] == EVERYTHING:
+            if learning[index] == EVERYTHING:
                 add_products(sums, layout, tile, sea, running, spare)
 
 
@@ -65,7 +76,7 @@ def _excess(model: Model, tile: int, logs: Floats, out: Floats, running: Floats)
     levels, slopes = model.level[tile], model.slope[tile]
     for k in range(bins):
         set_row(out, k, row(logs, k) - (ramp * slopes[k] + levels[k]))
-    summed = ramp * 0
+    summed = zeros()
     for r in range(len(running)):
         set_row(running, r, summed)
         summed = summed + row(out, (r + bins // 2) & (bins - 1))
@@ -74,7 +85,7 @@ def _excess(model: Model, tile: int, logs: Floats, out: Floats, running: Floats)
 @inner_kernel
 def _quietest_quarter(logs: Floats) -> Any:
     quarter = len(logs) // 4
-    least = row(logs, 0) * 0 + np.inf
+    least = zeros() + np.inf
     for start in range(0, len(logs), quarter):
         summed = row(logs, start)
         for k in range(start + 1, start + quarter):
@@ -134,7 +145,7 @@ def _highest(
     mirror image are weaker than it is, but they stand higher if they fall where the sea is quiet.
     """
     origins, spreads = model.origin[layout.zone[tile]], model.spread[layout.zone[tile]]
-    chosen = row(logs, 0) * 0
+    chosen = zeros()
     greatest = leading = chosen - 100
     for group in range(len(origins)):
         origin, scale = origins[group], float32(1) / spreads[group]
@@ -153,6 +164,7 @@ def _report(
     model: Model,
     tile: int,
     dwell: Samples,
+    blanked: int,
     logs: Floats,
     log_gain: float32,
     highest: Floats,
@@ -160,7 +172,7 @@ def _report(
 ) -> int:
     """Describe each cell's line, from a parabola through three bins. Return the live cells.
 
-    A cell whose samples are all zero is blanked, and its height is NaN.
+    The height is NaN in the ``blanked`` cells, and in any whose samples are all zero.
     """
     (pulses, cells), bins, live = dwell.shape, len(logs), 0
     spreads, per_bin = model.spread[layout.zone[tile]], float32(1 / layout.group_bins)
@@ -168,12 +180,13 @@ def _report(
         cell, k, pulse = np.uintp(tile * TILE + j), int(highest[1, j]) & (bins - 1), 0
         while pulse < pulses and dwell[pulse, cell] == 0:
             pulse += 1
-        live |= (pulse < pulses) << j
+        is_live = pulse < pulses and not blanked >> j & 1
+        live |= is_live << j
         rise = max(logs[k, j] - logs[(k - 1) & (bins - 1), j], float32(1e-6))
         fall = max(logs[k, j] - logs[(k + 1) & (bins - 1), j], float32(1e-6))
         shift = float32(0.5) * (rise - fall) / (rise + fall)
         lost = min(float32(0.25) * (rise - fall) * shift, float32(SCALLOPING))
-        line[HEIGHT, cell] = min(highest[0, j], HIGHEST) if pulse < pulses else float32(np.nan)
+        line[HEIGHT, cell] = min(highest[0, j], HIGHEST) if is_live else float32(np.nan)
         cycles = (float32(k) + shift) * float32(1 / bins)
         line[CYCLES, cell] = cycles - float32(cycles >= 0.5)
         line[LOG_POWER, cell] = logs[k, j] + lost - log_gain

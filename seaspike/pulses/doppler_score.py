@@ -14,8 +14,8 @@ from numpy import float32
 from seaspike.kernels.compiling import Floats, Indices, Real, lean_kernel
 from seaspike.kernels.logarithm import exp, log
 from seaspike.pulses.doppler_bank import filter_bank
-from seaspike.pulses.doppler_scan import HEIGHT, LOG_POWER, SPREAD
 
+HEIGHT, CYCLES, LOG_POWER, SPREAD = range(4)  # what is reported of each cell's line
 LEAST_GUMBEL = float32(-2)  # a score of 0.0006
 STRAIGHT = 16  # from here up, the score is Gumbel's variable itself
 

@@ -36,6 +36,10 @@ class Dwells:
     db_per_count: float | None = None  # that log video was read at
     spectra: Spectra | None = None  # with Doppler, where ``amplitude`` is the root of their score
 
+    def envelope(self) -> Floats:
+        """The echoes' amplitudes, which with Doppler are not those that are tested."""
+        return self.spectra.envelope() if self.spectra else self.amplitude
+
     def bearings(self, heading_deg: float) -> Real:
         """Each one's true bearing."""
         azimuths = np.zeros(len(self.video)) if self.azimuth_deg is None else self.azimuth_deg

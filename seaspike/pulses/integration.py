@@ -7,11 +7,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from seaspike.errors import SettingError
-from seaspike.kernels.compiling import Floats, Real, read_only
+from seaspike.kernels.compiling import Floats, read_only
 from seaspike.kernels.threads import by_rows
 from seaspike.pulses import envelope
 from seaspike.pulses.clock import Pulses
-from seaspike.pulses.doppler import DopplerFilter, Spectra
+from seaspike.pulses.doppler import Spectra
 from seaspike.pulses.dwells import Dwells, Held
 from seaspike.pulses.frames import Frames, bad_sample, convert, made_up_phases, to_amplitude
 from seaspike.pulses.kinds import KindCheck
@@ -21,23 +21,21 @@ from seaspike.settings import Settings
 from seaspike.snapshot import Stateful
 
 STREAK_DB = 9.0  # over both its neighbours, a pulse is taken for another radar's
-LEAST_SAMPLES = 2**17  # in a Doppler memory: fewer say little, and fitting would take all the time
 _VIDEO_TYPES = np.dtype(np.uint8), np.dtype(np.uint16)  # which are used as they are
 
 
 class Integrator(Stateful):
-    """Checks samples, groups them into dwells, and adds up or filters each dwell's.
+    """Checks samples, groups them into dwells, and adds up each dwell's powers.
 
     A message that is refused changes nothing.
     """
 
-    saved = ("held", "offset", "curve", "doppler", "kind")
+    saved = ("held", "offset", "curve", "kind")
 
     def __init__(self, settings: Settings, count: int, hop: int) -> None:
         self.settings, self.count, self.hop = settings, count, hop
         self.held, self.offset = Held(count, hop), Offset()
         self.curve = LogCurve(settings.db_per_count)
-        self.doppler = DopplerFilter()
         self.kind = KindCheck()
 
     def add(self, pulses: Pulses, after_gap: bool) -> Dwells:
@@ -54,8 +52,7 @@ class Integrator(Stateful):
         else:
             joined, middles, whole = held.join(samples, azimuths)
             if self.settings.integration == "doppler":
-                times = time + interval * np.arange(whole)
-                spectra = self._filtered(pulses, samples, joined, times, middles)
+                spectra = self._coherent(joined, whole, samples)
                 amplitude, video = spectra.root_score, spectra.amplitude
             else:
                 amplitude, video = self._summed(joined, whole, samples)
@@ -149,19 +146,13 @@ class Integrator(Stateful):
         self.offset.keep(centre, new.size)
         return amplitude, amplitude
 
-    def _filtered(
-        self, pulses: Pulses, new: Frames, joined: Frames, times: Real, azimuths: Real | None
-    ) -> Spectra:
-        """The Doppler spectra of the whole dwells, which have these times."""
+    def _coherent(self, joined: Frames, whole: int, new: Frames) -> Spectra:
+        """The pulses of whole dwells. The clutter map filters them, as it knows the land."""
         if not np.isfinite(new.view(np.float32)).all():
             raise bad_sample(new, None)
-        if self.hop == self.count or not len(times):
-            dwells = joined[: len(times) * self.count].reshape(-1, self.count, new.shape[1])
-        else:
-            dwells = sliding_window_view(joined, self.count, axis=0)[:: self.hop].mT.copy()
-        memory_s = max(self.settings.memory_s, pulses.interval * LEAST_SAMPLES / new.shape[1])
-        azimuths = azimuths if pulses.turning else None
-        return self.doppler.process(dwells, times, azimuths, memory_s, self.settings.pfa)
+        if self.hop == self.count or not whole:
+            return Spectra(joined[: whole * self.count].reshape(-1, self.count, new.shape[1]))
+        return Spectra(sliding_window_view(joined, self.count, axis=0)[:: self.hop].mT.copy())
 
     def _average(
         self,

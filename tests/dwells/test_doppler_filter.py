@@ -6,15 +6,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import fft, signal
 
-from seaspike.pulses.doppler import DopplerFilter
+from seaspike.pulses.doppler import Spectra
+from seaspike.pulses.doppler_filter import DopplerFilter
+from seaspike.pulses.doppler_sector import Conditions
 from tests.dwells.scenes import noise, sea
 
 
 def scored(dwells, cuts=(), memory_s=10):
     count, pulses, _ = dwells.shape
     stage, times = DopplerFilter(), np.arange(count) * pulses / 1000
-    parts = zip(np.split(dwells, cuts), np.split(times, cuts), strict=True)
-    return [stage.process(part, at, None, memory_s, 1e-3) for part, at in parts]
+    parts = [*map(Spectra, np.split(dwells, cuts))]
+    for spectra, at in zip(parts, np.split(times, cuts), strict=True):
+        stage.process(spectra, at, None, None, Conditions(1e-3, memory_s))
+    return parts
 
 
 @settings(deadline=None, derandomize=True, max_examples=25)

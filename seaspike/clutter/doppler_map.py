@@ -1,8 +1,8 @@
-"""What stands in for the clutter map with Doppler integration.
+"""The clutter map for Doppler integration: the land, the sea's spectrum, and the scores' tail.
 
-The Doppler stage has already levelled the sea and cancelled the land, and its scores are about
-unit exponentials. Learning a level and a law from them again would only add noise. So just the
-reference window and the counted tail are left.
+The Doppler filter levels the sea, and its scores are about unit exponentials. Learning a level and
+a law from them again would only add noise. So they need just the reference window and the counted
+tail.
 """
 
 from math import exp, log
@@ -15,9 +15,12 @@ from seaspike.cfar.crossings import Crossings
 from seaspike.cfar.normalised import FACTOR, SLOPE, WEIGHT, Normalised
 from seaspike.cfar.window import fit_window, looks_further
 from seaspike.clutter.grid import Zone
+from seaspike.clutter.land import Land
 from seaspike.clutter.sea import CEILING, Signal
 from seaspike.clutter.tail import Tail
-from seaspike.kernels.compiling import Floats, Real, inner_kernel, lean_kernel
+from seaspike.kernels.compiling import Flags, Floats, Real, inner_kernel, lean_kernel
+from seaspike.pulses.doppler_filter import DopplerFilter
+from seaspike.pulses.doppler_sector import Conditions
 from seaspike.pulses.dwells import Dwells
 from seaspike.settings import Settings
 from seaspike.snapshot import Stateful
@@ -25,18 +28,20 @@ from seaspike.snapshot import Stateful
 WINDOW_WEIGHT = 0.25  # of its level, where the threshold may lean on the wider sea
 SAMPLED_CELLS = 64  # of each dwell, for its median
 WARM_DWELLS = 16
+LEAST_SAMPLES = 2**17  # in the filter's memory: fewer say little, and fitting would take the time
 
 
-class ScoreMap(Stateful):
+class DopplerMap(Stateful):
     """Has the interface of ``ClutterMap``."""
 
-    saved = ("tail", "seen")
-    land = None
+    saved = ("land_map", "filter", "tail", "seen")
     zones: tuple[Zone, ...] = ()
 
     def __init__(self, settings: Settings, signal: Signal) -> None:
         self.signal, self.seen, self.warming_up = signal, 0, True
         self.tail = Tail(settings.pfa, signal.cells, signal.turning)
+        self.land_map, self.filter = Land(signal.cells, signal.turning), DopplerFilter()
+        self.land: Flags | None = None
         self.bearings: Real = np.empty(0)
         self.rules = np.ones((1, SLOPE + 1, signal.cells), np.float32)
         self.edges = np.array([0, signal.cells])  # a dwell is one tile
@@ -54,26 +59,44 @@ class ScoreMap(Stateful):
         self.rules[0, WEIGHT] = weight
 
     def normalise(self, dwells: Dwells, heading_deg: float, under_way: bool) -> Normalised:
-        """Scale down any dwell whose median score is high: its sea has only just changed."""
-        amplitude, tail = dwells.amplitude, self.tail
-        scale = np.empty((len(amplitude), 1), float32)
-        live = _scale_down(amplitude, scale)
-        if self.signal.turning:
-            self.bearings = dwells.bearings(heading_deg)
-        if len(amplitude):
+        """Score each cell. Scale down a dwell whose median is high: its sea has just changed."""
+        root_score, tail = dwells.amplitude, self.tail
+        scale, self.land = np.empty((len(root_score), 1), float32), None
+        if len(root_score):
+            self._find_land(dwells, heading_deg, under_way)
+            self._score(dwells)
+            live = _scale_down(root_score, scale)
             self.warming_up = dwells.scans < 1 if self.signal.turning else self.seen < WARM_DWELLS
-            self.seen += len(amplitude)
-            if tail.began is None and dwells.spectra:
-                tail.shift = dwells.spectra.first_shift
+            self.seen += len(root_score)
+            if tail.began is None:
+                tail.shift = self.filter.first_shift
             if tail.is_due(dwells):
                 tail.update(dwells, 1.0, self.settings.memory_s)
-            tail.looked_at(len(amplitude), 0 if self.warming_up else live)
+            tail.looked_at(len(root_score), 0 if self.warming_up else live)
         self.rules[0, FACTOR] = self.factor * exp(tail.shift - tail.depth)
-        rule = np.zeros(len(amplitude), np.intp)
-        return Normalised(amplitude, scale, self.edges, self.rules, rule, self.ceiling)
+        rule = np.zeros(len(root_score), np.intp)
+        return Normalised(root_score, scale, self.edges, self.rules, rule, self.ceiling)
 
     def decide(self, crossings: Crossings, normalised: Normalised) -> Crossings:
         return self.tail.count_and_test(crossings, normalised, self.bearings)
+
+    def _find_land(self, dwells: Dwells, heading_deg: float, under_way: bool) -> None:
+        if self.signal.turning:
+            self.bearings = dwells.bearings(heading_deg)
+        changed = self.land_map.learn(dwells, self.bearings, self.settings, under_way)
+        if changed is not None and len(changed):  # the sea there was learned with land in it
+            azimuths = changed - heading_deg if self.signal.turning else np.zeros(1)
+            self.filter.forget(azimuths, 360 / len(self.land_map.ground.looks))
+        # Only the flags are wanted: the filter blanks the land itself, as it scores the cells.
+        _, self.land, _ = self.land_map.blank(dwells.amplitude, self.bearings)
+
+    def _score(self, dwells: Dwells) -> None:
+        assert dwells.spectra is not None
+        times = dwells.time + dwells.interval * np.arange(len(dwells.amplitude))
+        azimuths = dwells.azimuth_deg if self.signal.turning else None
+        shortest_s = dwells.interval / dwells.hop * LEAST_SAMPLES / self.signal.cells
+        conditions = Conditions(self.settings.pfa, max(self.settings.memory_s, shortest_s))
+        self.filter.process(dwells.spectra, times, azimuths, self.land, conditions)
 
 
 @lean_kernel
