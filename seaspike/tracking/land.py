@@ -64,7 +64,7 @@ class LandMap:
         return self.scans < EARLY_SCANS or (self.scans + 1) % SURVEY_SCANS == 0
 
     def adopts_next(self, is_afloat: bool) -> bool:
-        """Whether to adopt the clutter map's land in this scan. At a fixed site it seldom changes."""
+        """Whether to adopt the clutter map's land in this scan. A fixed site's seldom changes."""
         is_rare = self.scans >= EARLY_SCANS and not is_afloat
         return self.surveys_next and not (is_rare and self.scans // SURVEY_SCANS % 2)
 
