@@ -5,11 +5,10 @@ is stopped for most of each tenth of a second.
 """
 
 import asyncio
-import os
 import signal
-import threading
+import sys
 from collections import Counter
-from time import monotonic, sleep
+from time import monotonic
 
 import numpy as np
 import psutil
@@ -22,12 +21,15 @@ STREAMS = 24  # enough for their own limits, together, to pass the whole service
 MOST_MB = {"API": 1000, "Redis": 100, "worker": 300}
 
 
-def hobble(pid: int, done: threading.Event) -> None:
-    while not done.is_set():
-        os.kill(pid, signal.SIGSTOP)
-        sleep(0.098)
-        os.kill(pid, signal.SIGCONT)
-        sleep(0.002)
+# A process of its own: a thread would wait for the busy senders' GIL, and let the worker run on.
+HOBBLE = """
+import os, signal, sys, time
+while True:
+    os.kill(int(sys.argv[1]), signal.SIGSTOP)
+    time.sleep(0.098)
+    os.kill(int(sys.argv[1]), signal.SIGCONT)
+    time.sleep(0.002)
+"""
 
 
 async def flood(url: str, body: bytes, rate: float, seconds: float) -> Counter[str]:
@@ -58,13 +60,12 @@ async def flood(url: str, body: bytes, rate: float, seconds: float) -> Counter[s
 
 
 async def run(seconds: float) -> list[Check]:
-    block, done = loads.sea(16), threading.Event()
+    block = loads.sea(16)
     # The worker is not the service's own, which would take it for frozen and replace it.
     with Redis() as redis, Serve(redis=redis, workers=0) as api, Worker(redis) as worker:
         api.wait_for_workers(1)
         roles = usage.roles(redis, api) | {"worker": [psutil.Process(worker.pid)]}
-        hobbling = threading.Thread(target=hobble, args=(roles["worker"][0].pid, done))
-        hobbling.start()
+        hobble = await asyncio.create_subprocess_exec(sys.executable, "-c", HOBBLE, str(worker.pid))
         try:
             start = monotonic()
             frames = await loads.stream(api.url, "gauge", loads.paced([block], 8), window=4)
@@ -78,8 +79,9 @@ async def run(seconds: float) -> list[Check]:
                 samples.append([usage.resident_mb(group) for group in roles.values()])
                 await asyncio.sleep(0.25)
         finally:
-            done.set()
-            hobbling.join()
+            hobble.kill()
+            await hobble.wait()
+            worker.signal(signal.SIGCONT)
         outcomes, streamed = await flooding, await streaming
         peaks = [usage.peak_mb(group) for group in roles.values()]
         ready = api.get("/readyz").status_code
