@@ -136,3 +136,19 @@ async def test_a_message_that_stops_or_is_malformed_closes_the_socket(sent, code
         with pytest.raises(ConnectionClosed) as closed:
             await socket.recv()
     assert closed.value.rcvd.code == code
+
+
+async def test_texts_that_share_a_write_come_whole_and_in_order_among_other_frames():
+    rng = random.Random(0)
+    sizes = rng.choices([1, 125, 126, 700, 70_000], k=200)
+    sent = [rng.choice(["é", b"b"]) * size for size in sizes]
+    async with serving() as address, websocket(address) as socket:
+
+        async def send():
+            for message in sent:
+                await socket.send(message)
+                await socket.ping()
+
+        sending = asyncio.create_task(send())
+        assert [await socket.recv() for _ in sent] == sent
+        await sending

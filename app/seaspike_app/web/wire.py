@@ -20,7 +20,8 @@ from websockets.protocol import State
 from seaspike.client.framing import MASKED, WHOLE_BINARY, WHOLE_TEXT, frame_head, masked
 
 MAX_HEAD = 1 << 16
-WRITE_BYTES = 1 << 16
+WRITE_BYTES = 1 << 16  # that may wait for one write, so that a stalled peer is noticed
+CLOSELY_S = 0.002
 _LENGTH_FORMATS = {126: struct.Struct("!H"), 127: struct.Struct("!Q")}
 _scratch = memoryview(bytearray(1 << 20))  # every connection reads here, and leaves nothing behind
 
@@ -89,16 +90,17 @@ class Http(HttpToolsProtocol):
 class WebSocket(WebSocketsSansIOProtocol):
     """Once it is accepted, a ``_FrameReader`` takes its bytes.
 
-    Texts wait until the end of the loop's turn in the library's own list, which keeps them in
-    order with its pongs and its closing.
+    A text that follows closely on another waits for the end of the loop's turn, to share a write.
+    It waits in the library's own list, which keeps it in order with pongs and the closing.
     """
 
     _unwritten = 0
+    _written_at = 0.0
 
     async def send(self, message: Any) -> None:
         is_open = self.conn.state is State.OPEN and not self.disconnected
         if is_open and (text := message.get("text")) and self.writable.is_set():
-            self._write_soon(text.encode())
+            self._send_text(text.encode())
             return
         await super().send(message)
         if message["type"] == "websocket.accept" and not self.transport.is_closing():
@@ -106,16 +108,18 @@ class WebSocket(WebSocketsSansIOProtocol):
             self.transport.set_protocol(_FrameReader(self))
             self.transport.resume_reading()
 
-    def _write_soon(self, text: bytes) -> None:
+    def _send_text(self, text: bytes) -> None:
+        self.conn.writes += frame_head(WHOLE_TEXT, len(text)), text
+        is_lone = self.loop.time() - self._written_at > CLOSELY_S
+        if is_lone or self._unwritten + len(text) >= WRITE_BYTES:
+            self._write()
+            return
         if not self._unwritten:
             self.loop.call_soon(self._write)
-        self.conn.writes += frame_head(WHOLE_TEXT, len(text)), text
         self._unwritten += len(text)
-        if self._unwritten >= WRITE_BYTES:  # so that a peer that has stalled is noticed
-            self._write()
 
     def _write(self) -> None:
-        self._unwritten = 0
+        self._unwritten, self._written_at = 0, self.loop.time()
         if not self.transport.is_closing():
             self.transport.write(b"".join(self.conn.data_to_send()))
 
