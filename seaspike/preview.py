@@ -27,6 +27,7 @@ VIDEO_ROWS, VIDEO_COLUMNS = 2048, 1024
 PIXELS_PER_S = 2**21
 LEAST_PIXELS = 2048  # what a message is charged, however small
 CELLS_PER_PIXEL = 4  # reading this many cells costs as much as sending a pixel
+CELLS_AT_ONCE = 2**18
 UNWATCHED_CELLS, UNWATCHED_S = 2**20, 5.0
 DB_PER_LEVEL = 0.5
 
@@ -110,7 +111,7 @@ def video(picture: Picture, heading_deg: float, tracking: Tracking | None) -> Pa
     """Every dwell's levels, detections and land, and what is needed to place them."""
     dwells, settings = len(picture.frame), picture.settings
     steps = _step(dwells, VIDEO_ROWS), _step(picture.cells, VIDEO_COLUMNS)
-    levels = _strongest(picture.video, steps)
+    levels = _strongest_levels(picture, steps)
     detected = np.zeros(levels.shape, bool)
     detected[picture.dwell // steps[0], picture.cell // steps[1]] = True
     middle = np.minimum(np.arange(0, dwells, steps[0]) + steps[0] // 2, dwells - 1)
@@ -157,6 +158,16 @@ def _step(length: int, most: int) -> int:
     return -(-length // most)
 
 
+def _strongest_levels(picture: Picture, steps: tuple[int, int]) -> NDArray[Any]:
+    """A few dwells at a time, since all the levels of a large block would double its memory."""
+    dwells = steps[0] * _step(CELLS_AT_ONCE, steps[0] * picture.cells)
+    pieces = (
+        picture.video_at(slice(first, first + dwells), slice(None))
+        for first in range(0, len(picture.frame), dwells)
+    )
+    return np.concatenate([_strongest(piece, steps) for piece in pieces])
+
+
 def _strongest(image: NDArray[Any], steps: tuple[int, int]) -> NDArray[Any]:
     """The maximum of each block of so many rows and columns."""
     for axis, step in enumerate(steps):
@@ -181,7 +192,8 @@ def _as_bytes(levels: NDArray[Any], picture: Picture) -> Part:
         scale = max((top - offset) / 255, 1.0) if top - offset > 1 else 1 / 255
     else:
         offset, scale = float(np.ceil(top)) - 255 * DB_PER_LEVEL, DB_PER_LEVEL
-    codes = np.clip((levels - offset) * (1 / scale) + 0.5, 0, 255).astype(np.uint8)
+    levels = (levels - offset) * (1 / scale) + 0.5
+    codes = levels.clip(0, 255, out=levels).astype(np.uint8)
     return {"offset": offset, "scale": scale, "levels": _text(codes)}
 
 

@@ -12,6 +12,7 @@ from seaspike_workers.queues.interface import RENEW_S, Inbox, Keyed, StreamState
 from seaspike_workers.queues.redis_link import BlockingLink
 from seaspike_workers.queues.redis_scripts import LEASES, PREFIX, SPARE_S
 
+LARGE_BATCH = 8 << 20
 _SIZE_BYTES = 4  # before the fingerprint, in a feed's ledger
 
 
@@ -79,6 +80,8 @@ class RedisInbox:
         if not found:
             return None
         self._taken, (_, self._reply_to, _, settings, _, packed) = found[0][1][0]
+        if len(packed) > LARGE_BATCH:  # the parser keeps its own copy until it reads again
+            self._link.call(("PING",))
         return self._unpack(settings, packed)
 
     def _unpack(self, settings: bytes, packed: bytes) -> Batch:
