@@ -80,19 +80,6 @@ class Owner:
             self._suspects.suspect_the_next()
         return True
 
-    def _restore(self, uncommitted: Iterable[Processed] = ()) -> None:
-        """Rebuild the detector from the queue's snapshot and the messages since."""
-        stream, snapshot = self._inbox.stream, self._inbox.snapshot()
-        try:
-            detector = StreamDetector(stream, self._models, snapshot)
-        except Exception:  # or a snapshot that cannot be read would stop each worker in turn
-            log.exception("a stream starts afresh", extra={"stream": stream})
-            detector = StreamDetector(stream, self._models)
-        for job, samples, settings in chain(self._inbox.since_snapshot(), uncommitted):
-            with suppress(Exception):  # as when this worker lacks the stream's RCS model
-                detector.process(job, samples, settings)
-        self._detector, self._saved_changes = detector, 0
-
     def _serve(self) -> None:
         while True:
             self._inbox.wait(min(SNAPSHOT_S, self._idle_in_s()))
@@ -111,25 +98,6 @@ class Owner:
             if idle and self._inbox.release(forget=self._idle_s is not None):
                 return None
 
-    def _idle_in_s(self) -> float:
-        if self._idle_s is None:
-            return self.last_job + UNUSED_S - time.monotonic()
-        return self._last_message + self._idle_s - time.monotonic()
-
-    def _snapshot_is_due(self) -> bool:
-        # Never so often that snapshots would be most of what goes through the queue.
-        heavy = self._unsaved_bytes > max(self.most_unsaved_bytes, 4 * self._snapshot_bytes)
-        return heavy or time.monotonic() - self._saved_at >= SNAPSHOT_S
-
-    def _checkpoint(self) -> None:
-        changes = self._detector.changes
-        snapshot = None if changes == self._saved_changes else self._detector.snapshot()
-        self._resends.forget_before(self._inbox.checkpoint(snapshot))
-        self._saved_changes, self._saved_at = changes, time.monotonic()
-        self._unsaved_bytes = 0
-        if snapshot:
-            self._snapshot_bytes = len(snapshot)
-
     def _work(self, batch: Batch) -> None:
         """Answer a batch, and commit: its results go on the feed, and then to their sender."""
         self._busy_since = time.monotonic()
@@ -139,7 +107,7 @@ class Owner:
         for job, samples in zip(batch.jobs, batch.samples, strict=True):
             before = self._detector.changes
             if job.task == "process":
-                answers.append(self._publish(job, samples, batch.settings, published))
+                answers.append(self._answer_once(job, samples, batch.settings, published))
             else:
                 answers.append(self._answer(job, samples, batch.settings))
             changed = self._detector.changes > before
@@ -153,8 +121,10 @@ class Owner:
             self._last_message, self._idle_s = self.last_job, batch.keep.idle_s
         self._inbox.commit(batch, answers, published, self._head, bytes(processed))
 
-    def _publish(self, job: Job, samples: Bytes, settings: bytes, published: list[Keyed]) -> Answer:
-        """A message's answer. A result that is not on the feed is given its next place."""
+    def _answer_once(
+        self, job: Job, samples: Bytes, settings: bytes, published: list[Keyed]
+    ) -> Answer:
+        """A resend gets its earlier answer. A result not yet on the feed gets its next place."""
         key = b"" if (id := job.stamp.id) is None else fingerprint(job, samples, str(id), settings)
         earlier = key and self._resends.find(key, self._head.epoch, self._inbox.result_at)
         answer = earlier or self._answer(job, samples, settings)
@@ -183,3 +153,35 @@ class Owner:
             log.exception("a job failed")
             detail = "the worker failed on this message; see its log"
             return Answer.refusing(ServiceError("internal", detail))
+
+    def _snapshot_is_due(self) -> bool:
+        # Never so often that snapshots would be most of what goes through the queue.
+        heavy = self._unsaved_bytes > max(self.most_unsaved_bytes, 4 * self._snapshot_bytes)
+        return heavy or time.monotonic() - self._saved_at >= SNAPSHOT_S
+
+    def _checkpoint(self) -> None:
+        changes = self._detector.changes
+        snapshot = None if changes == self._saved_changes else self._detector.snapshot()
+        self._resends.forget_before(self._inbox.checkpoint(snapshot))
+        self._saved_changes, self._saved_at = changes, time.monotonic()
+        self._unsaved_bytes = 0
+        if snapshot:
+            self._snapshot_bytes = len(snapshot)
+
+    def _restore(self, uncommitted: Iterable[Processed] = ()) -> None:
+        """Rebuild the detector from the queue's snapshot and the messages since."""
+        stream, snapshot = self._inbox.stream, self._inbox.snapshot()
+        try:
+            detector = StreamDetector(stream, self._models, snapshot)
+        except Exception:  # or a snapshot that cannot be read would stop each worker in turn
+            log.exception("a stream starts afresh", extra={"stream": stream})
+            detector = StreamDetector(stream, self._models)
+        for job, samples, settings in chain(self._inbox.since_snapshot(), uncommitted):
+            with suppress(Exception):  # as when this worker lacks the stream's RCS model
+                detector.process(job, samples, settings)
+        self._detector, self._saved_changes = detector, 0
+
+    def _idle_in_s(self) -> float:
+        if self._idle_s is None:
+            return self.last_job + UNUSED_S - time.monotonic()
+        return self._last_message + self._idle_s - time.monotonic()
