@@ -9,7 +9,7 @@ from contextlib import suppress
 from threading import Thread
 
 OPEN_FILES = 10_240
-GIVE_BACK_S = 10
+GIVE_BACK_S = 2
 # For glibc's mallopt. Blocks reuse memory, which would otherwise be mapped afresh and faulted in
 # page by page; and threads share it, where each would keep tens of MB of its own.
 _MALLOC_OPTIONS = {
