@@ -1,16 +1,16 @@
 """Running every kind of input once, so that a worker never compiles while it serves."""
 
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from seaspike.clutter.shape import estimate_shape
+from seaspike.clutter.shape_histograms import amplitude_histogram, log_power_histogram
 from seaspike.detector import Detector, detect
-from seaspike.settings import Estimator
 
 
 def warm_up() -> None:
-    """Compile or load every kernel and network that detection can need."""
+    """Compile or load every kernel that detection can need."""
     noise = np.random.default_rng(0).normal(size=(64, 1024)).view(complex)
     noise[30:34, 100:103] = 100
     counts = 100 + 20 * np.log(np.abs(noise))
@@ -32,6 +32,10 @@ def warm_up() -> None:
         detector = Detector(**settings)
         for scan in range(6):
             detector.process(samples, heading_deg=float(scan)).to_dict()
-    for estimator in get_args(Estimator):
+    for estimator in "mom12", "mom24", "zlogz":
         detect(noise[0], estimator=estimator)
         estimate_shape(noise[0] + 1, method=estimator)  # with a DC offset
+    # Not the shape networks themselves: onnxruntime holds 28 MB, and loads quickly when needed.
+    power = np.abs(noise[0]).astype(np.float32)
+    log_power_histogram(power)
+    amplitude_histogram(power)
