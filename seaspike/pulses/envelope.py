@@ -8,7 +8,19 @@ from numpy.typing import NDArray
 
 from seaspike.kernels.compiling import Floats, inner_kernel, kernel, lean_kernel
 from seaspike.kernels.tiles import CACHE_LINE, prefetch
-from seaspike.kernels.vectors import ALL, WIDTH, evens, load, odds, root, store, total, zeros
+from seaspike.kernels.vectors import (
+    ALL,
+    WIDTH,
+    evens,
+    load,
+    odds,
+    only,
+    root,
+    size_of,
+    store,
+    total,
+    zeros,
+)
 from seaspike.pulses.blanking import blank_floor, blank_zeros, is_stuck
 from seaspike.pulses.frames import Frames
 
@@ -35,16 +47,27 @@ def iq_amplitudes(
 def _distances(parts: Floats, offset: complex, spread: float, out: Floats) -> float32:
     down, totals = 1 / spread, zeros()  # so that squares stay in range at any gain
     for at in range(0, len(out), WIDTH):
-        for line in range(0, 8 * WIDTH, CACHE_LINE):
-            prefetch(parts, 8 * at + AHEAD_BYTES + line)
-        first, second = load(parts, 2 * at, 0), load(parts, 2 * at + WIDTH, 0)
-        x = (evens(first, second) - offset.real) * down
-        y = (odds(first, second) - offset.imag) * down
-        distances = root(x * x + y * y)
+        i, q = _fetch(parts, at)
+        distances = root(_power(i, q, offset, down))
         store(out, at, distances * spread)
         totals = totals + distances
     summed: float32 = total(totals)
     return summed
+
+
+@inner_kernel
+def _fetch(parts: Floats, at: int) -> tuple[Any, Any]:
+    """Vectors of the I and Q from this cell on."""
+    for line in range(0, 8 * WIDTH, CACHE_LINE):
+        prefetch(parts, 8 * at + AHEAD_BYTES + line)
+    first, second = load(parts, 2 * at, 0), load(parts, 2 * at + WIDTH, 0)
+    return evens(first, second), odds(first, second)
+
+
+@inner_kernel
+def _power(i: Any, q: Any, offset: complex, gain: float) -> Any:
+    x, y = (i - offset.real) * gain, (q - offset.imag) * gain
+    return x * x + y * y
 
 
 @lean_kernel
@@ -89,23 +112,34 @@ def mean_levels(
     dwell that has lost over a quarter of its pulses is all zeros.
     """
     ring = np.empty((3, out.shape[1] // 16 * 16 + 48), float32)
-    gain, margin, share = float32(streak[0]), float32(streak[1]), float32(1 / count)
     for dwell in range(first, stop):
-        mean = out[dwell]
-        mean[:], live = 0, 0
-        for pulse in range(count):
-            live += _levels(pulses[dwell * hop + pulse], centre, ring[pulse % 3, : len(mean)])
-            newest, last, oldest = ring[pulse % 3], ring[(pulse + 2) % 3], ring[(pulse + 1) % 3]
-            if count < 3:
-                _add(newest, newest, newest, gain, float32(np.inf), share, mean)
-            elif pulse >= 2:
-                _add(last, oldest, newest, gain, margin, share, mean)
-                if pulse == 2:
-                    _add(oldest, last, newest, gain, margin, share, mean)
-                if pulse == count - 1:
-                    _add(newest, oldest, last, gain, margin, share, mean)
-        if 4 * live < 3 * count:
-            mean[:] = 0
+        _mean(pulses[dwell * hop : dwell * hop + count], centre, streak, ring, out[dwell])
+
+
+@inner_kernel
+def _mean(
+    pulses: NDArray[Any],
+    centre: tuple[float, float, float],
+    streak: tuple[float, float],
+    ring: Floats,
+    mean: Floats,
+) -> None:
+    count = len(pulses)
+    gain, margin, share = float32(streak[0]), float32(streak[1]), float32(1 / count)
+    mean[:], live = 0, 0
+    for pulse in range(count):
+        live += _levels(pulses[pulse], centre, ring[pulse % 3, : len(mean)])
+        newest, last, oldest = ring[pulse % 3], ring[(pulse + 2) % 3], ring[(pulse + 1) % 3]
+        if count < 3:
+            _add(newest, newest, newest, gain, float32(np.inf), share, mean)
+        elif pulse >= 2:
+            _add(last, oldest, newest, gain, margin, share, mean)
+            if pulse == 2:
+                _add(oldest, last, newest, gain, margin, share, mean)
+            if pulse == count - 1:
+                _add(newest, oldest, last, gain, margin, share, mean)
+    if 4 * live < 3 * count:
+        mean[:] = 0
 
 
 @inner_kernel
@@ -118,11 +152,11 @@ def _levels(pulse: NDArray[Any], centre: tuple[float, float, float], out: Floats
         for cell in range(len(out)):
             out[cell] = pulse[cell]
         return True
-    x0, y0, down = float32(centre[0]), float32(centre[1]), float32(1 / centre[2])
-    for cell in range(len(out)):
-        i, q = float32(pulse[2 * cell]), float32(pulse[2 * cell + 1])
-        x, y = (i - x0) * down, (q - y0) * down
-        out[cell] = x * x + y * y if (i != 0) | (q != 0) else float32(0)
+    parts, offset, down = pulse.view(float32), complex(centre[0], centre[1]), 1 / centre[2]
+    for at in range(0, len(out), WIDTH):
+        i, q = _fetch(parts, at)
+        is_zero = size_of(i) + size_of(q) <= 0
+        store(out, at, only(_power(i, q, offset, down), ~is_zero))
     return True
 
 
