@@ -116,10 +116,12 @@ def _test(
     work, lists, held = space
     points, level = work[:HELD_ROWS], work[-1, : len(dwell.amplitude)]
     suspects, runs, margin = lists[:2], lists[2:4], np.inf if everything else 0.0
-    groups, count = find_suspects(dwell, level[:0], margin, suspects)
+    groups, count, has_blanks = find_suspects(dwell, level[:0], margin, suspects)
     if not count:
         return found
-    stretches = live.find_runs(dwell.amplitude, runs)
+    stretches = (
+        live.find_runs(dwell.amplitude, runs) if has_blanks else live.one_run(len(level), runs)
+    )
     size = int(runs[live.POINT, stretches])
     window = shrunk(whole, size)
     if window.size < MIN_REFERENCE_CELLS:
@@ -127,7 +129,7 @@ def _test(
     least = float32(window.size < whole.size)  # a short window is too noisy to go under the map
     if count > FEW * size:
         find_floor(dwell, window, runs, stretches, (points[0], lists[4]), level)
-        groups, count = find_suspects(dwell, level, margin, suspects)
+        groups, count, _ = find_suspects(dwell, level, margin, suspects)
     # Past this many suspects, sliding along the dwell is cheaper than a visit to each.
     slide = window.method == DBSCAN and count * window.size > 24 * size + 1024
     if slide:

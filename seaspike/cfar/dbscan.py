@@ -6,7 +6,8 @@ Zhao et al., "Robust CFAR Detection for Multiple Targets in K-Distributed Sea Cl
 Machine Learning", equation 22.
 
 The centre of the I/Q plane saves most of the work. If ``min_pts`` points lie within r of the
-origin, every point within eps - r has them all as neighbours, and so is core.
+origin, every point within eps - r has them all as neighbours, and so is core. If one such
+core point lies within s of the origin, every point within eps - s is its neighbour, and so is kept.
 """
 
 from typing import Any
@@ -59,8 +60,8 @@ def _mean_without_noise(window: Window, held: Floats) -> float32:
 
 
 @inner_kernel
-def _inner_power(window: Window, power: Floats) -> float32:
-    """The power up to which every point is surely core; negative if none is."""
+def _inner_powers(window: Window, power: Floats) -> tuple[float32, float32]:
+    """The powers up to which every point is surely core, and surely kept; negative if none is."""
     reach, least = float32(MARGIN * window.eps**2), window.min_pts
     twelfth = sixth = third = 0  # the points within that part of eps of the origin
     for at in range(0, window.size, WIDTH):
@@ -68,8 +69,11 @@ def _inner_power(window: Window, power: Floats) -> float32:
         twelfth += count(powers <= reach * float32(1 / 144))
         sixth += count(powers <= reach * float32(1 / 36))
         third += count(powers <= reach * float32(1 / 9))
-    rest = (third >= least) * (8 + 2 * (sixth >= least) + (twelfth >= least))  # twelfths of eps
-    return reach * float32(rest * rest) * float32(1 / 144) - float32(rest == 0)
+    if third < least:
+        return float32(-1), float32(-1)
+    core = 8 + 2 * (sixth >= least) + (twelfth >= least)  # in twelfths of eps
+    kept = 8 + 2 * (sixth > 0) + (twelfth > 0)
+    return reach * float32(core**2) * float32(1 / 144), reach * float32(kept**2) * float32(1 / 144)
 
 
 @inner_kernel
@@ -89,10 +93,11 @@ def window_level(window: Window, held: Floats) -> float32:
 
     Nearly every outer point either has an inner neighbour, and is kept, or has none at all.
     """
-    inner, kept, kept_power, in_doubt = _inner_power(window, held[2]), window.size, zeros(), False
+    inner, safe = _inner_powers(window, held[2])
+    kept, kept_power, in_doubt = window.size, zeros(), False
     for at in range(0, window.size, 2 * WIDTH):  # one loop over both vectors mispredicts less
         first, second = load(held[2], at, np.nan), load(held[2], at + WIDTH, np.nan)
-        outer, noise = (first > inner) | (second > inner) << WIDTH, 0
+        outer, noise = (first > safe) | (second > safe) << WIDTH, 0
         while outer:
             neighbours, is_kept = _neighbours(window, held, at + lowest(outer), inner)
             is_kept |= neighbours >= window.min_pts

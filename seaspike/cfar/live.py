@@ -36,6 +36,14 @@ def find_runs(row: Floats, runs: Runs) -> int:
 
 
 @inner_kernel
+def one_run(cells: int, runs: Runs) -> int:
+    """``find_runs`` for a row with no blanks."""
+    runs[CELL, 0] = runs[POINT, 0] = 0
+    runs[CELL, 1] = runs[POINT, 1] = cells
+    return 1
+
+
+@inner_kernel
 def points_before(runs: Runs, count: int, cell: int) -> int:
     """How many live cells come before this one."""
     run = count_under(runs[CELL, :count], cell) - 1

@@ -12,7 +12,7 @@ from seaspike.cfar.normalised import FACTOR, WEIGHT
 from seaspike.cfar.sums import Totals
 from seaspike.cfar.window import Window
 from seaspike.kernels.compiling import Floats, inner_kernel
-from seaspike.kernels.vectors import WIDTH, count, load, smaller, store
+from seaspike.kernels.vectors import ALL, WIDTH, count, load, smaller, store, zeros
 
 # A suspect's cell is its group's first plus the place of a bit that is set.
 Suspects = NDArray[np.int32]  # (FIRST or BITS, groups)
@@ -35,21 +35,25 @@ class Dwell(NamedTuple):
 
 
 @inner_kernel
-def find_suspects(dwell: Dwell, floor: Floats, margin: float, out: Suspects) -> tuple[int, int]:
+def find_suspects(
+    dwell: Dwell, floor: Floats, margin: float, out: Suspects
+) -> tuple[int, int, bool]:
     """List the cells within ``margin`` of the thresholds that a Z at ``floor`` would set.
 
-    An empty floor stands for zeros. Returns the number of groups, and of cells.
+    An empty floor stands for zeros. Returns the number of groups and of cells, and whether
+    any cell is blanked.
     """
     factor, weight = dwell.rule[FACTOR], dwell.rule[WEIGHT]
-    groups = cells = 0
+    groups, cells, total_power = 0, 0, zeros()
     for at in range(0, len(factor), WIDTH):
         least, share = load(factor, at, np.nan) * _UNDER, load(weight, at, 0)
         if len(floor):
             share = share - share * smaller(load(floor, at, 0), dwell.ceiling)
-        bits = _power(dwell, at) > least - least * share - margin
+        power = _power(dwell, at)
+        bits, total_power = power > least - least * share - margin, total_power + power
         out[FIRST, groups], out[BITS, groups] = at, bits
         groups, cells = groups + (bits != 0), cells + count(bits)
-    return groups, cells
+    return groups, cells, (total_power >= 0) != ALL
 
 
 @inner_kernel

@@ -91,7 +91,7 @@ class Factors(Stateful):
             if window._replace(guard=0, keep=0) != default._replace(guard=0, keep=0):
                 ratio = relative_factor(default, window, settings.pfa)
                 laws[LOG_FACTOR] += np.log([ratio(shape) for shape in shapes.tolist()])
-        return Law(laws.repeat(self.grid.zone_tiles, 1), shapes.tolist())
+        return Law(laws.repeat(self.grid.zone_tiles, 1), shapes)
 
     def _estimate_shape(self, sector: int, sample: Sample, kept: float, settings: Settings) -> None:
         from seaspike.clutter.shape import shape_of

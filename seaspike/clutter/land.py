@@ -62,8 +62,8 @@ class Land(Stateful):
         if abs(dwells.time - self.looked_at) < self.rest_s:
             return False
         self.looked_at, looks = dwells.time, int(self.ground.looks[0])
-        rows = dwells.envelope()[spread_out(len(dwells.amplitude), max(QUICK_LOOKS - looks, 1))]
-        self.ground.look(rows, np.zeros(len(rows)), False)
+        rows = spread_out(len(dwells.amplitude), max(QUICK_LOOKS - looks, 1))
+        self.ground.look(dwells.envelope().take(rows, 0), np.zeros(len(rows)), False)
         looks = int(self.ground.looks[0])
         self.rest_s = LOOKS_APART_S if looks >= QUICK_LOOKS else 0.0
         return looks >= 3

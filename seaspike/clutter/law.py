@@ -3,7 +3,7 @@
 from math import log
 from typing import NamedTuple
 
-from seaspike.kernels.compiling import Floats
+from seaspike.kernels.compiling import Floats, Real
 
 UNIT, LOG_FACTOR = range(2)  # and then WEIGHT and SLOPE, as in a rule
 
@@ -14,7 +14,7 @@ class Law(NamedTuple):
     """
 
     tiles: Floats  # (UNIT or LOG_FACTOR or WEIGHT or SLOPE, tiles)
-    shapes: list[float]  # each zone's K shape
+    shapes: Real  # each zone's K shape
 
 
 def rarity(rate: float) -> float:

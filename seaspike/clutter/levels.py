@@ -25,6 +25,13 @@ class Sample(NamedTuple):
     scatter: float  # of the summed tiles about the profile
 
 
+def unknown(*shape: int) -> Floats:
+    """All NaN. ``np.full`` takes several times as long, which one short block would notice."""
+    values = np.empty(shape, np.float32)
+    values.fill(np.nan)
+    return values
+
+
 class Levels(Stateful):
     """A sector that has learned nothing is NaN."""
 
@@ -34,8 +41,8 @@ class Levels(Stateful):
         tiles = len(grid.tile_cells)
         self.edges = grid.tile_edges
         self.sums = np.zeros((sectors, 2, tiles), np.float32)  # dwells, and their log2 amplitudes
-        self.log_level = np.full((sectors, tiles), np.nan, np.float32)
-        self.cell_scale = np.full((sectors, grid.cells), np.nan, np.float32)
+        self.log_level = unknown(sectors, tiles)
+        self.cell_scale = unknown(sectors, grid.cells)
 
     def learn(self, batch: Batch, longest: Lengths) -> Sample:
         """Fit the sector's profile again."""
@@ -49,23 +56,28 @@ class Levels(Stateful):
         np.reciprocal(drawn, out=drawn)
 
         rows = spread_out(len(batch.tiles), batch.sampled)
-        tiles, amplitude = batch.tiles[rows], batch.amplitude[rows]
-        kinds, scales = np.empty(tiles.shape, np.uint8), np.empty_like(tiles)
+        tiles = batch.tiles.take(rows, 0)
+        kinds, scales = np.empty(tiles.shape, np.uint8), np.empty(tiles.shape, np.float32)
         kinds[:], only = profile[KIND], np.zeros(len(tiles), np.intp)
         given = self.log_level[batch.sector : batch.sector + 1], self.edges, longest
         find_scales(tiles, only, *given, scales, kinds)
-        power = np.empty_like(amplitude)
-        _powers(amplitude, scales, drawn, self.edges, power)
+        power = np.empty((len(rows), len(drawn)), np.float32)
+        _powers(batch.amplitude, rows, scales, drawn, self.edges, power)
         return Sample(power, kinds, scatter)
 
 
 @lean_kernel
 def _powers(
-    amplitude: Floats, tile_scale: Floats, cell_scale: Floats, edges: Indices, out: Floats
+    amplitude: Floats,
+    rows: Indices,
+    tile_scale: Floats,
+    cell_scale: Floats,
+    edges: Indices,
+    out: Floats,
 ) -> None:
     for row in range(len(out)):
         spread(tile_scale[row], cell_scale, edges, out[row])
         for at in range(0, len(cell_scale), WIDTH):
-            normalised = load(out[row], at, 0) * load(amplitude[row], at, 0)
+            normalised = load(out[row], at, 0) * load(amplitude[rows[row]], at, 0)
             normalised = smaller(zeros() + 1e18, normalised)
             store(out[row], at, normalised * normalised)

@@ -66,7 +66,8 @@ class Percentiles(Stateful):
             places = _across_sectors(self.places[sector - 1], places, self.places[after])
         tiles = _law(places, wanted, cost, least_spread, WEIGHTS[0 if further else -1])
         sums = np.add.reduceat(places[_SPREAD], self.grid.zone_edges[:-1])
-        return Law(tiles, np.interp(sums / self.grid.zone_tiles, *_k_spreads()).tolist())
+        shapes = np.interp(sums / self.grid.zone_tiles, *_k_spreads())
+        return Law(tiles, np.full_like(shapes, settings.shape) if settings.shape else shapes)
 
 
 @cache

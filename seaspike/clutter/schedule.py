@@ -38,9 +38,9 @@ class Batch(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def spread_out(rows: int, most: int) -> slice | Indices:
+def spread_out(rows: int, most: int) -> Indices:
     """Up to ``most`` of so many rows, evenly spaced."""
-    return slice(rows) if rows <= most else (rows // 2 + np.arange(most) * rows) // most
+    return np.arange(rows) if rows <= most else (rows // 2 + np.arange(most) * rows) // most
 
 
 class _Waiting(Stateful):
@@ -52,16 +52,17 @@ class _Waiting(Stateful):
         self.waiting = 0  # cells
 
     def _wait(self, amplitude: Floats, tiles: Floats, most: int) -> None:
-        rows = spread_out(len(tiles), max(most, 1))
-        self.amplitudes.append(amplitude[rows])
-        self.tiles.append(tiles[rows])
-        self.waiting += self.amplitudes[-1].size
+        if len(tiles) > most:
+            rows = spread_out(len(tiles), max(most, 1))
+            amplitude, tiles = amplitude.take(rows, 0), tiles.take(rows, 0)
+        self.amplitudes.append(amplitude)
+        self.tiles.append(tiles)
+        self.waiting += amplitude.size
 
     def _batch(self, sector: int, kept: float) -> Batch:
-        amplitude, tiles = (
-            parts[0] if len(parts) == 1 else np.concatenate(parts)
-            for parts in (self.amplitudes, self.tiles)
-        )
+        amplitude, tiles = self.amplitudes[0], self.tiles[0]
+        if len(self.tiles) > 1:
+            amplitude, tiles = np.concatenate(self.amplitudes), np.concatenate(self.tiles)
         self.amplitudes, self.tiles, self.waiting = [], [], 0
         return Batch(sector, amplitude, tiles, kept)
 

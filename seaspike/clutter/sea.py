@@ -11,7 +11,7 @@ from seaspike.clutter.change import Change
 from seaspike.clutter.factors import Factors
 from seaspike.clutter.grid import Zone, Zones, grid_for
 from seaspike.clutter.law import LOG_FACTOR, UNIT
-from seaspike.clutter.levels import Levels
+from seaspike.clutter.levels import Levels, unknown
 from seaspike.clutter.normalise import find_scales
 from seaspike.clutter.percentiles import Percentiles
 from seaspike.clutter.schedule import Batch, ByClock, ByScan
@@ -56,8 +56,9 @@ class SeaState(Stateful):
         self.least_spread = max(2 * one_count, LEAST_SPREAD)
 
         # What the levels and laws come to, in the form that each dwell uses.
-        self.rules = np.full((sectors, 4, cells), np.nan, np.float32)
-        self.tile_laws = np.ones((sectors, 4, len(self.grid.tile_cells)), np.float32)
+        self.rules = unknown(sectors, 4, cells)
+        self.tile_laws = unknown(sectors, 4, len(self.grid.tile_cells))
+        self.tile_laws[:, SLOPE] = 1
         self.zones: list[Zones] = [()] * sectors
         self._take(settings)
 
@@ -69,7 +70,10 @@ class SeaState(Stateful):
             self._apply_laws()
 
     def _take(self, settings: Settings) -> None:
-        self.settings, self.longest = settings, longest_tiles(settings, self.grid)
+        self.settings, self.longest = (
+            settings,
+            longest_tiles(settings.range_step_m, self.grid.cells),
+        )
         self.is_pure_k = settings.by_shape and isinstance(self.laws, Factors)
         self.ceiling = CEILING if looks_further(settings) and not self.is_pure_k else np.inf
 
@@ -135,8 +139,8 @@ class SeaState(Stateful):
         else:
             found = self.laws.law(sector, self.settings)
         self.tile_laws[sector] = found.tiles
-        shapes = (self.settings.shape or round(shape * 1000) / 1000 for shape in found.shapes)
-        self.zones[sector] = tuple(map(Zone, *self.grid.zone_cells, shapes))
+        shapes = found.shapes if self.settings.shape else found.shapes.round(3)
+        self.zones[sector] = tuple(map(Zone, *self.grid.zone_cells, shapes.tolist()))
         self._draw(sector, sector + 1)
 
     def _draw(self, first: int, stop: int) -> None:

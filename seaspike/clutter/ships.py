@@ -1,15 +1,15 @@
 """Long ships: stretches of range that stand far above a steady sea on both sides."""
 
+from functools import lru_cache
 from math import ceil
 
 import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
-from seaspike.clutter.grid import Grid
+from seaspike.clutter.grid import grid_for
 from seaspike.clutter.robust import DB
 from seaspike.kernels.compiling import Floats, inner_kernel, kernel
-from seaspike.settings import Settings
 
 LONGEST_CELLS, LONGEST_M = 200, 400.0  # a ship may be as long as the longer of these
 HEIGHT = 12 * DB
@@ -17,15 +17,16 @@ HEIGHT = 12 * DB
 Lengths = tuple[int, int]  # in tiles: the longest that a ship is likely to be, and that it may be
 
 
-def longest_cells(settings: Settings) -> int:
-    return max(LONGEST_CELLS, ceil(min(LONGEST_M / (settings.range_step_m or np.inf), 1e9)))
+def longest_cells(step_m: float | None) -> int:
+    return max(LONGEST_CELLS, ceil(min(LONGEST_M / (step_m or np.inf), 1e9)))
 
 
-def longest_tiles(settings: Settings, grid: Grid) -> Lengths:
+@lru_cache(maxsize=64)
+def longest_tiles(step_m: float | None, frame_cells: int) -> Lengths:
     """The tiles that a ship can touch, leaving a quarter of the frame for sea."""
-    tiles, cells = len(grid.tile_cells), longest_cells(settings)
-    likely = min(cells, LONGEST_M / (settings.range_step_m or 1e-9))
-    likely, most = (ceil(n * tiles / grid.cells) + 1 for n in (likely, cells))
+    tiles, cells = len(grid_for(frame_cells).tile_cells), longest_cells(step_m)
+    likely = min(cells, LONGEST_M / (step_m or 1e-9))
+    likely, most = (ceil(n * tiles / frame_cells) + 1 for n in (likely, cells))
     return min(max(likely, 5), tiles * 3 // 4), min(most, tiles * 3 // 4)
 
 

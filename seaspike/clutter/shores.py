@@ -40,7 +40,7 @@ def find_land(ground: Ground, settings: Settings, brief: bool, under_way: bool) 
     With ``brief``, the looks were too close in time for a sea's pattern to change. Land must then
     be glaring, and lie behind a long stretch of sea.
     """
-    bearings, longest = len(ground.looks), longest_cells(settings) // BLOCK_CELLS + 1
+    bearings, longest = len(ground.looks), longest_cells(settings.range_step_m) // BLOCK_CELLS + 1
     if bearings > 1 and settings.range_step_m:
         longest = max(round(1.25 * LONGEST_M / settings.range_step_m / BLOCK_CELLS), 8)
     # Only a pattern that has held for a while tells low ground from a rough sea.
@@ -140,7 +140,7 @@ def _blind_blocks(ground: Ground) -> int:
 
 def _is_wide(width_deg: float, block: int, settings: Settings) -> bool:
     angle = radians(width_deg - max(SPREAD_DEG, 4 * (settings.beamwidth_deg or 0)))
-    cell_m = settings.range_step_m or LONGEST_M / longest_cells(settings)
+    cell_m = settings.range_step_m or LONGEST_M / longest_cells(settings.range_step_m)
     range_m = (settings.range_start_m or 0) + cell_m * BLOCK_CELLS * block
     return angle > 0 and angle * range_m > LONGEST_M
 

@@ -33,9 +33,11 @@ class KindCheck(Stateful):
     def passed(self, block: NDArray[Any]) -> None:
         if self.cells < CHECKED_CELLS:
             self.cells += block.size
-            is_short = sum(part.size for part in (*self.pooled, block)) < _FEWEST
-            is_real = block.dtype.kind != "c"
-            self.pooled = [*self.pooled, block.astype(float)] if is_short and is_real else []
+            is_pooled = (
+                block.dtype.kind != "c"
+                and sum(part.size for part in self.pooled) + block.size < _FEWEST
+            )
+            self.pooled = [*self.pooled, block.astype(float)] if is_pooled else []
 
 
 def _check(block: NDArray[Any], values: Values | None) -> None:

@@ -29,7 +29,6 @@ from seaspike.clutter.survey import survey
 from seaspike.kernels.compiling import Floats, Indices, inner_kernel, kernel
 from seaspike.pulses.frames import Frames, convert
 from seaspike.pulses.offset import Offset
-from seaspike.settings import Settings
 from seaspike_models.detector.scenes import Scene, Scenes
 from seaspike_models.detector.textures import DENSITY, Real
 
@@ -72,7 +71,7 @@ def examples(scene: Scene, rng: Generator) -> Examples | None:
     if np.count_nonzero(amplitude) < 0.8 * amplitude.size:  # it would be blanked in places
         return None
     survey(amplitude, grid.tile_edges, tiles, 0, 0, count)
-    profile, factors, longest = Levels(grid, 1), Factors(grid, 1), longest_tiles(Settings(), grid)
+    profile, factors, longest = Levels(grid, 1), Factors(grid, 1), longest_tiles(None, cells)
     inputs = factors.add(0, profile.learn(Batch(0, amplitude, tiles, 0.0), longest), 0.0)
 
     wanted = (700 if scene.is_even else 4000) * len(inputs) + 1500
