@@ -37,6 +37,7 @@ class Site(Stateful):
         self.moved_at, self.under_way = -1e18, False
         if before:
             self.mooring, self.moved_at = before.mooring, before.moved_at
+        self.checked: Fix = _NO_FIX  # a radar that stays put sends the same again
         self.mask: Mask | None = None
         for name in _NAMES:
             if before and getattr(before.settings, name) == getattr(settings, name):
@@ -49,12 +50,13 @@ class Site(Stateful):
             self.mask = mask.Mask(settings.mask)
 
     def check(self, fix: Fix) -> None:
-        if fix != _NO_FIX:
+        if fix != _NO_FIX and fix != self.checked:
             for name, (low, high), value in zip(_NAMES, _LIMITS, fix, strict=True):
                 if value is not None and not (isinstance(value, _NUMBERS) and low <= value <= high):
                     raise SettingError(f"{name} must be from {low} to {high}, not {value!r:.60}")
             if (fix[0] is None) != (fix[1] is None):
                 raise SettingError("latitude and longitude go together")
+            self.checked = fix
         if self.mask and fix[0] is None and self.latitude is None:
             raise SettingError("mask needs the radar's latitude and longitude")
 

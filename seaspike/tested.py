@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
 from seaspike.cfar.crossings import Crossings
 from seaspike.cfar.normalised import Normalised
 from seaspike.channel import Channel
@@ -12,6 +10,7 @@ from seaspike.kernels.compiling import Real
 from seaspike.picture import Picture
 from seaspike.pulses.clock import Pulses
 from seaspike.pulses.dwells import Dwells
+from seaspike.pulses.ramps import ramp
 from seaspike.results import Detections
 
 
@@ -57,10 +56,10 @@ class Tested:
             self.normalised,
         )
         places, powers = self.hits.places, self.hits.powers
-        number, clutter = np.arange(len(dwells.video)), channel.clutter
+        count, clutter = len(dwells.video), channel.clutter
         return Picture(
-            dwells.first_frame + dwells.hop * number,
-            dwells.time + dwells.interval * number,
+            ramp(dwells.first_frame, dwells.hop, count),
+            ramp(dwells.time, dwells.interval, count),
             dwells.azimuth_deg,
             dwells.video,
             channel.settings,
@@ -69,13 +68,13 @@ class Tested:
             powers[0],
             powers[1],
             self._doppler_hz(),
-            land=clutter.land if clutter else None,
-            pulses=dwells.pulses,
-            warming_up=clutter.warming_up if clutter else False,
-            frames=len(pulses.samples),
-            db_per_count=dwells.db_per_count,
-            _thresholds=partial(channel.thresholds, dwells, normalised) if normalised else None,
-            _range_doppler=dwells.spectra.map if dwells.spectra else None,
+            clutter.land if clutter else None,
+            dwells.pulses,
+            clutter.warming_up if clutter else False,
+            len(pulses.samples),
+            dwells.db_per_count,
+            partial(channel.thresholds, dwells, normalised) if normalised else None,
+            dwells.spectra.map if dwells.spectra else None,
         )
 
     def _doppler_hz(self) -> Real | None:

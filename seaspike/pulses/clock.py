@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 from math import isfinite
 from typing import Any
 
@@ -13,6 +12,7 @@ from seaspike.angles import wrapped
 from seaspike.errors import SettingError
 from seaspike.kernels.compiling import Real
 from seaspike.pulses.frames import as_block, masked_cells
+from seaspike.pulses.ramps import ramp
 from seaspike.settings import Settings
 from seaspike.snapshot import Stateful
 
@@ -120,7 +120,7 @@ class Clock(Stateful):
             return given % 360
         if not isfinite(given):
             raise SettingError(f"azimuth_deg must be finite, not {given}")
-        azimuths, last = given + _steps(frames, step), given + step * (frames - 1)
+        azimuths, last = ramp(given, step, frames), given + step * (frames - 1)
         return azimuths if 0 <= given < 360 and 0 <= last < 360 else azimuths % 360
 
     def _travelled(self, azimuths: Real, each: bool) -> list[float]:
@@ -145,11 +145,6 @@ class Clock(Stateful):
     def _has_turned(self, azimuths: Real) -> bool:
         first = azimuths[0] if self.first_deg is None else self.first_deg
         return bool(np.abs(wrapped(azimuths - first)).max() > STARING_DEG)
-
-
-@lru_cache(maxsize=16)
-def _steps(frames: int, step: float) -> Real:
-    return np.arange(frames, dtype=np.float64) * step
 
 
 def _seconds(time: Any) -> float:

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seaspike.angles import wrapped
 from seaspike.errors import LimitError, SettingError
-from seaspike.kernels.compiling import Floats, Real
+from seaspike.kernels.compiling import Floats, Real, lean_kernel
 from seaspike.pulses.clock import Pulses
 from seaspike.pulses.doppler import Spectra
 from seaspike.pulses.frames import Frames
@@ -101,11 +100,9 @@ class Held(Stateful):
         azimuths = np.concatenate([*self.azimuths, azimuths])
         if len(azimuths) < len(joined):  # the stream began without them
             azimuths = np.pad(azimuths, (len(joined) - len(azimuths), 0), "edge")
-        before = azimuths[(self.count - 1) // 2 :: self.hop][:whole]
-        if self.count % 2:
-            return joined, before, whole
-        after = azimuths[self.count // 2 :: self.hop][:whole]
-        return joined, (before + wrapped(after - before) / 2) % 360, whole
+        middles = np.empty(whole)
+        _middles(azimuths, self.count, self.hop, middles)
+        return joined, middles, whole
 
     def keep(self, samples: NDArray[Any], azimuths: Real | None, whole: int) -> None:
         """Hold on to what later dwells need, now that ``whole`` more are done."""
@@ -113,6 +110,14 @@ class Held(Stateful):
         self.samples = _last(self.samples, samples, needed)
         if azimuths is not None:
             self.azimuths = _last(self.azimuths, azimuths, needed)
+
+
+@lean_kernel
+def _middles(azimuths: Real, count: int, hop: int, out: Real) -> None:
+    for dwell in range(len(out)):
+        before, after = azimuths[dwell * hop + (count - 1) // 2], azimuths[dwell * hop + count // 2]
+        across_north = 180 if abs(after - before) > 180 else 0
+        out[dwell] = ((before + after) / 2 + across_north) % 360
 
 
 def _last(held: list[NDArray[Any]], new: NDArray[Any], rows: int) -> list[NDArray[Any]]:

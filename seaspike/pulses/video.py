@@ -59,7 +59,15 @@ class LogCurve(Stateful):
         if self.known:
             gain: float = 10 ** min((self.centre or 0.0) * self.db_per_count / 10, 280)
             return power * gain
-        return (self.centre or 0.0) + np.log10(power) * (10 / self.db_per_count)
+        counts = np.array(power, order="C")
+        _to_counts(counts.ravel(), self.centre or 0.0, 10 / self.db_per_count)
+        return counts
+
+
+@lean_kernel
+def _to_counts(power: Real, centre: float, counts_a_decade: float) -> None:
+    for j in range(len(power)):
+        power[j] = centre + np.log10(power[j]) * counts_a_decade
 
 
 def _spread(counts: NDArray[Any]) -> float:

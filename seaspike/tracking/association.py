@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaspike.kernels.compiling import inner_kernel, lean_kernel
+from seaspike.kernels.search import count_under
 from seaspike.tracking import filters
-from seaspike.tracking.density import first_from
 from seaspike.tracking.filters import Matrix
 from seaspike.tracking.rows import CHOICES, Row, Rows
 
@@ -68,7 +68,7 @@ def gate(tracks: Rows, plots: Rows, east: NDArray[np.float64], spare: Rows, axes
         seen = track["visible"] * DETECTION
         x, tried = track["state"][0], 0
         reach = 6 * sqrt(track["variance"][0] + track["spread"][0] + widest)
-        for j in range(first_from(east, x - reach), first_from(east, x + reach)):
+        for j in range(count_under(east, x - reach), count_under(east, x + reach)):
             plot = plots[j]
             dy = plot["y"] - track["state"][1]
             span = track["variance"][2] + track["spread"][2] + plot["error"][2] + plot["spread"][2]

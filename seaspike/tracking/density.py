@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from seaspike.kernels.compiling import inner_kernel, lean_kernel
+from seaspike.kernels.search import count_under
 from seaspike.tracking.rows import Floats, Row, Rows
 
 SCANS = 12.0  # remembered
@@ -46,19 +47,6 @@ class FalsePlots:
         self.rows, self.since = state["rows"], state["since"]
 
 
-@inner_kernel
-def first_from(values: Floats, least: float) -> int:
-    """Where ascending values reach this one."""
-    low, high = 0, len(values)
-    while low < high:
-        middle = (low + high) // 2
-        if values[middle] < least:
-            low = middle + 1
-        else:
-            high = middle
-    return low
-
-
 @lean_kernel
 def _measure(
     rows: Floats, plots: Rows, scan: float, scans: float, axes: int, nearest: Floats
@@ -92,7 +80,7 @@ def _around(
     for k in range(len(nearest)):
         nearest[k] = furthest
     x, y = plot["x"], plot["y"]
-    left = right = first_from(rows[:, X], x)
+    left = right = count_under(rows[:, X], x)
     while left > 0 or right < len(rows):  # outward, until no row on either side can be nearer
         if right < len(rows) and (rows[right, X] - x) ** 2 < nearest[count]:
             _keep_nearest(rows[right : right + STRIDE], x, y, column, least, nearest)

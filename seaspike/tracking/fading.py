@@ -8,7 +8,7 @@ Places are in squares of the land map, from the radar, as east + 1j * north.
 import numpy as np
 
 from seaspike.kernels.compiling import Flags, inner_kernel, lean_kernel
-from seaspike.tracking.density import first_from
+from seaspike.kernels.search import count_under
 from seaspike.tracking.rows import Row, Rows
 
 LONGEST_STEP = 1 / 6  # from one echo of a trail to the next, as a share of their range
@@ -75,7 +75,7 @@ def _step_from_land(echo: Row, land: Rows, origin: complex) -> None:
     at, reach = echo["place"] + origin, LONGEST_STEP * abs(echo["place"])
     echo["step"] = echo["place"]  # too long, until land is found within reach
     lines = land["line"]
-    for i in range(first_from(lines, at.imag - reach), first_from(lines, at.imag + reach)):
+    for i in range(count_under(lines, at.imag - reach), count_under(lines, at.imag + reach)):
         run = land[i]
         step = at - complex(min(max(at.real, run["first"]), run["last"]), run["line"])
         if _squared(step) < _squared(echo["step"]):

@@ -118,9 +118,9 @@ class LandMap:
         self = cls(state["reach_m"], 0j)
         self.corner, self.scans = complex(*state["corner"]), state["scans"]
         grids = [np.frombuffer(zlib.decompress(grid), np.uint8) for grid in state["grids"]]
-        self.share.flat[:], self.charted.flat[:], *flags = grids
+        self.share.ravel()[:], self.charted.ravel()[:], *flags = grids
         for grid, bits in zip((self.land, self.solid, self.seen, self.adopted), flags, strict=True):
-            grid.flat[:] = np.unpackbits(bits)
+            grid.ravel()[:] = np.unpackbits(bits)
         return self
 
 

@@ -17,7 +17,7 @@ from seaspike.tracking.geodesy import displacement, earth
 SQUARES = 128  # along a side of the grid that settles most detections without the polygons
 MOVE_M = 1000.0  # how far the radar may move before the polygons are projected again
 DEGREE_M = 110_000.0  # of latitude, at least
-OUTSIDE, INSIDE, EDGE = range(3)
+INSIDE, EDGE = 1, 2  # and 0 is outside
 
 
 class Mask:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from seaspike.angles import wrapped
 from seaspike.picture import Picture
+from seaspike.pulses.clock import STARING_DEG
 from seaspike.results import Plot
 from seaspike.settings import Settings
 from seaspike.tracking.changes import Changes
@@ -23,7 +24,6 @@ from seaspike.tracking.tracker import GAP_S, longest_pause_s
 from seaspike.tracking.turning import Turning
 from seaspike.tracking.whole_plots import WholePlots
 
-AIMED_DEG = 0.5  # a staring antenna that moves further is turning
 STEP_BACK_S = 5.0  # a clock that goes back further has started again
 
 
@@ -107,9 +107,9 @@ class Tracking:
         stopped = self._scans.update(picture, first_frame, changes)
         plots: Iterable[Plot] = ()
         if changes.echoes:
-            heading_deg = self._ship.heading_deg or 0.0 if turning else None
+            bow_deg = (self._ship.heading_deg or 0.0) if turning else None
             message = picture.settings, picture.pulses, first_frame
-            plots = WholePlots(changes.echoes, *message, heading_deg, self._aim_deg)
+            plots = WholePlots(changes.echoes, *message, bow_deg, self._aim_deg)
         if changes.reports or changes.looks:
             tracks += self._reporter.report(changes, None if turning else self._aim_deg or 0.0)
         if stopped:
@@ -133,7 +133,7 @@ class Tracking:
         if isinstance(self._scans, Turning):
             return False
         moved_deg = wrapped(picture.azimuth_deg[-1] - (self._aim_deg or 0.0))
-        return bool(abs(moved_deg) > AIMED_DEG or not _is_staring(picture))
+        return bool(abs(moved_deg) > STARING_DEG or not _is_staring(picture))
 
     def _start(self, picture: Picture, staring: bool) -> list[Track]:
         """Begin afresh but for ids and land, and return the tracks that this ends."""
@@ -172,4 +172,5 @@ def _is_staring(picture: Picture) -> bool:
     """Until it is seen to move, if nothing says that it turns."""
     if picture.azimuth_deg is None:
         return True
-    return not picture.settings.azimuth_step_deg and float(np.ptp(picture.azimuth_deg)) <= AIMED_DEG
+    moved_deg = np.abs(wrapped(picture.azimuth_deg - picture.azimuth_deg[0])).max()
+    return not picture.settings.azimuth_step_deg and bool(moved_deg <= STARING_DEG)
