@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import float32
 
-from seaspike.kernels.compiling import Floats, Indices, Real
+from seaspike.kernels.compiling import Floats, Indices, Real, read_only
 from seaspike.pulses.doppler_bank import Samples, filter_bank
 from seaspike.pulses.doppler_offset import dc_offset
 from seaspike.pulses.doppler_score import CYCLES, log_independent_bins, score_lines, to_powers
@@ -20,8 +20,7 @@ class Spectra:
 
     def __init__(self, samples: Samples) -> None:
         dwells, pulses, cells = samples.shape
-        self.samples = samples.view()
-        self.samples.setflags(write=False)  # kernels would be compiled again for writeable arrays
+        self.samples = read_only(samples)
         self.log_bins = log_independent_bins(pulses)
         self.offset = 0j  # the DC offset that was taken from the last dwell
         self.lines = np.empty((dwells, 4, cells), float32)

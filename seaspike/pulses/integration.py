@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from seaspike.errors import SettingError
 from seaspike.kernels.compiling import Floats, read_only
+from seaspike.kernels.finite import all_finite
 from seaspike.kernels.threads import by_rows
 from seaspike.pulses import envelope
 from seaspike.pulses.clock import Pulses
@@ -148,7 +149,7 @@ class Integrator(Stateful):
 
     def _coherent(self, joined: Frames, whole: int, new: Frames) -> Spectra:
         """The pulses of whole dwells. The clutter map filters them, as it knows the land."""
-        if not np.isfinite(new.view(np.float32)).all():
+        if not all_finite(read_only(new.view(np.float32).reshape(-1))):
             raise bad_sample(new, None)
         if self.hop == self.count or not whole:
             return Spectra(joined[: whole * self.count].reshape(-1, self.count, new.shape[1]))
