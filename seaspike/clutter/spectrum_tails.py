@@ -19,15 +19,14 @@ PRIOR_SPREAD, PRIOR_COUNT = 2.0, 100  # a spiky sea, worth this many samples
 SHORT_CELLS = 100  # in a shorter frame, one target is enough to make a heavy tail
 LONE_HEIGHT = math.log(12)  # which noise passes in 6 bins of a million
 
-# A tail that is heavy as far as it has been counted is heavier still further on.
-CAUTION = 2.0  # by this multiple, for each unit of height that the count is short of DEEPEST
-BEND, MOST_BEND = 0.4, 0.2  # by this one for each decade of pfa under DEEPEST, up to this spread
-REACH = 2.3  # for each of either, crests run faster by this multiple of the sea's lean
-LEAN_NOISE = 0.2  # over the samples, the variance of a lean in cycles; a smaller one is shrunk
-# Until a stream has counted its own scores, its log threshold is raised: by as much as the mean
-# spread exceeds a plain sea's, up to a limit, and by what fast crests add to that mean.
-PLAIN_SPREAD, MOST_FOR_SPIKES, MOST_SHIFT = 1.33, 0.35, 0.7
+# A tail that is heavy as far as it has been counted is heavier still further on. Two distances say
+# how much further: the height from the count's end to DEEPEST, and the decades from there to pfa.
+CAUTION = 2.0  # of its heaviness is added to a spread, for each unit of that height
+BEND, MOST_BEND = 0.4, 0.2  # likewise for each decade, and the most that one adds
+REACH = 3.0  # leans that a spread is carried sideways, for each unit of either
+LEAN_NOISE = 0.1  # a lean's variance in cycles, times the samples; one within it is shrunk
 
+PLAIN_SPREAD, MOST_FOR_SPIKES, MOST_SHIFT = 1.33, 0.35, 0.7  # see ``_first_shift``
 SEA_SHARE = 1 / 3  # of the false alarms go to the sea's own bins, beyond their even share
 USUAL_THRESHOLD = 11  # of exp(height), give or take 40% over all settings
 
@@ -39,38 +38,55 @@ def fit_tails(histograms: Floats, levels: Floats, cells: int, pfa: float, model:
     ``levels`` is (zones, groups), each measured from its zone's quietest.
     """
     groups, decades = levels.shape[1], math.log10(DEEPEST / pfa)
-    work = np.empty((4, groups))
-    anchor, heavy, sea, spread = work[0], work[1], work[2], work[3]
+    work = np.empty((3, groups))
+    anchor, heavy, spread = work[0], work[1], work[2]
     for zone in range(len(levels)):
-        has_sea, mean_sea, samples = 0.0, 0.0, 1e-9
-        for counted_at_step in histograms[zone, 0]:  # every bin has as many
-            samples += counted_at_step
+        level, carried = levels[zone], model.spread[zone]
+        samples = 1e-9 + _sum(histograms[zone, 0])  # every bin has as many
         deep = min(max(TAIL_COUNT / samples, DEEPEST), SHOULDER)
-        uncounted = _height(DEEPEST) - _height(deep)
+        uncounted, has_sea, mean_sea = _height(DEEPEST) - _height(deep), 0.0, 1e-9
         for k in range(groups):
             counted = _count(histograms[zone, k], samples, deep, cells)
             anchor[k], spread[k], heavy[k], model.lone[zone, k] = counted
-            sea[k] = min(max(levels[zone, k] - 0.3, 0.0), 1.0)  # 0 in noise, 1 where it is all sea
-            has_sea, mean_sea = max(has_sea, sea[k]), mean_sea + sea[k] / groups
+            has_sea, mean_sea = max(has_sea, _sea(level[k])), mean_sea + _sea(level[k]) / groups
 
         for k in range(groups):
             around = (heavy[k - 1] + heavy[k] + heavy[(k + 1) % groups]) / 3
             bend = min(BEND * around, MOST_BEND) * max(decades, 0.0)
             spread[k] += has_sea * (CAUTION * around * uncounted + bend)
-        lean = _lean(heavy, levels[zone], samples) * has_sea * min(cells / SHORT_CELLS, 1.0)
-        reach = REACH * max(decades + uncounted, 0.0) * lean
-
-        given, for_spikes, for_crests = SEA_SHARE * has_sea, -PLAIN_SPREAD, 0.0
+        lean = _lean(heavy, level, samples) * has_sea * min(cells / SHORT_CELLS, 1.0) ** 2
         for k in range(groups):
-            model.spread[zone, k] = carried = _carried(spread, k, reach)
-            for_spikes += spread[k] / groups
-            for_crests += (carried - spread[k]) / groups
+            carried[k] = _carried(spread, k, REACH * max(decades + uncounted, 0.0) * lean)
             # Most boats are slow, and in the sea's few spiky bins a false alarm buys the most dB.
-            share = 1 - given + given * sea[k] / (mean_sea + 1e-9)
+            share = 1 + SEA_SHARE * has_sea * (_sea(level[k]) / mean_sea - 1)
             raised = math.log1p(-math.log(share) / USUAL_THRESHOLD)
-            model.origin[zone, k] = anchor[k] + carried * (raised - _height(BODY))
-        shift = min(for_spikes, MOST_FOR_SPIKES) + for_crests
-        model.first_shift[zone] = min(max(shift, 0.0), MOST_SHIFT)
+            model.origin[zone, k] = anchor[k] + carried[k] * (raised - _height(BODY))
+        model.first_shift[zone] = _first_shift(_sum(spread) / groups, _sum(carried) / groups)
+
+
+@inner_kernel
+def _sea(level: float) -> float:
+    """From 0 for a bin of noise alone, to 1 for one that the sea fills."""
+    return min(max(level - 0.3, 0.0), 1.0)
+
+
+@inner_kernel
+def _first_shift(spread: float, carried: float) -> float:
+    """How far to raise a stream's log threshold until it has counted its own scores.
+
+    The spikier a sea, the more of its rarest spikes no bin has met yet. So it is what the mean
+    spread exceeds a plain sea's by, up to a limit, and all that carrying adds to that mean.
+    """
+    shift = min(spread - PLAIN_SPREAD, MOST_FOR_SPIKES) + carried - spread
+    return min(max(shift, 0.0), MOST_SHIFT)
+
+
+@inner_kernel
+def _sum(values: Floats | Real) -> float:
+    summed = 0.0
+    for value in values:
+        summed += value
+    return summed
 
 
 @inner_kernel

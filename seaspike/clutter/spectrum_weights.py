@@ -8,6 +8,7 @@ from seaspike.kernels.compiling import Floats, Real, inner_kernel, kernel
 from seaspike.kernels.logarithm import exp, log
 
 PRIOR_STIFFNESS = 4.0  # holds the weights to a plain mean of the bands, until samples outweigh it
+FADING = 12.0  # the penalty for each sample, on the squared weight of a band of one bin
 WEAK_LINE = float32(4.5)  # the excess of a line that is just detected in a spiky bin
 SMALL_LEAK = 0.25  # a band that its side lobes lift by this much loses about half its weight
 
@@ -16,9 +17,10 @@ SMALL_LEAK = 0.25  # a band that its side lobes lift by this much loses about ha
 def fit_weights(layout: Layout, products: Floats, levels: Floats, model: Model) -> None:
     """Write the model's ``weights`` and ``margin``, given (zones, bins) of level.
 
-    It is least squares, with two penalties. One draws the weights to a plain mean while samples
-    are few. The other draws them to zero for bands that a line's side lobes reach, where a target
-    would be predicted from itself.
+    It is least squares, with three penalties. One draws the weights to a plain mean while samples
+    are few. One draws them to zero for bands that a line's side lobes reach, where a target would
+    be predicted from itself. And one holds back narrow bands, whose deep fades lift the residual's
+    tail by far more than they add to its variance.
     """
     equations, bands_in_use = np.empty((BANDS, BANDS + 1)), 0
     for band in range(BANDS):
@@ -33,6 +35,7 @@ def fit_weights(layout: Layout, products: Floats, levels: Floats, model: Model) 
                     equations[band, other] = sums[max(band, other), min(band, other)]
                 leaking = (sums[-1, -1] + PRIOR_STIFFNESS) * (leak / SMALL_LEAK) ** 2
                 equations[band, band] += max(width, 1) ** 2 * (PRIOR_STIFFNESS + leaking)
+                equations[band, band] += FADING * sums[-1, -1] / max(width, 1) ** 2
                 equations[band, BANDS] += PRIOR_STIFFNESS * width / max(bands_in_use, 1)
                 if BANDS // 2 - 1 <= band <= BANDS // 2:
                     flank_leak = max(flank_leak, leak)

@@ -37,10 +37,11 @@ def score_lines(lines: Floats, log_bins: float, root_scores: Floats, amplitudes:
             height = heights[cell] if heights[cell] > -10 else float32(-10)
             gumbel = exp(height) - float32(log_bins)
             gumbel = gumbel if gumbel > LEAST_GUMBEL else LEAST_GUMBEL
-            over = exp(-gumbel if gumbel < STRAIGHT else float32(-STRAIGHT))  # bins, on average
-            # Where few bins are over, a series keeps the digits that 1 - exp(-over) would lose.
-            series = gumbel + over * (half - over * float32(1 / 24))
-            score = series if over < half else -log(float32(1) - exp(-over))
+            # Clutter would have this many bins as high, on average, so the chance of any is
+            # 1 - exp(-bins). Where they are few, a series keeps the digits that that would lose.
+            bins = exp(-gumbel if gumbel < STRAIGHT else float32(-STRAIGHT))
+            series = gumbel + bins * (half - bins * float32(1 / 24))
+            score = series if bins < half else -log(float32(1) - exp(-bins))
             root_score[cell] = np.sqrt(score) + float32(0) * heights[cell]
         for cell in range(len(heights)):
             root = exp(log_powers[cell] * float32(0.25))  # a root, to stay in the range of exp

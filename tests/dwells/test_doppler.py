@@ -64,6 +64,21 @@ def test_a_slow_boat_is_found_by_its_narrow_line():
     assert settled_hits(frames, pulses=256, pfa=1e-3)[:, boats].mean() < 0.05
 
 
+def test_a_slow_boat_in_a_short_dwell_loses_little_to_a_test_that_knows_the_sea():
+    def spectra(frames):
+        dwells = frames.reshape(512, 16, -1) * np.hanning(18)[1:-1, None]
+        return np.abs(np.fft.fft(dwells, axis=1)) ** 2
+
+    frames, boats = sea(), [40, 120, 200]
+    clutter = spectra(frames)
+    mean = clutter.mean((0, 2))[:, None]
+    threshold = np.quantile((clutter / mean).max(1), 1 - 1e-3)
+    frames[:, boats] += noise(512, 3, seed=5).repeat(16, 0) * echo(18, 60)[:, None]
+    best = (spectra(frames[:, boats]) / mean > threshold).any(1)[128:].mean()
+    pd = settled_hits(frames, integration="doppler", pulses=16, pfa=1e-3)[:, boats].mean()
+    assert pd > best - 0.11  # under 2 dB
+
+
 @pytest.mark.parametrize("level_db", [30, 80])
 @pytest.mark.parametrize("pulses", [8, 33, 64])
 def test_side_lobes_offset_and_imbalance_make_no_second_target(level_db, pulses):
