@@ -66,7 +66,7 @@ def _leak(layout: Layout, level: Floats, k: int, band: int) -> float:
     for probe in range(PROBES):
         lobe = level[k] + WEAK_LINE + layout.side_lobes[band, probe]
         over = lobe - level[(k + layout.probes[band, probe]) & (len(level) - 1)]
-        lift += log(float32(1) + exp(min(max(over, float32(-80)), float32(80))))
+        lift += np.float64(log(float32(1) + exp(min(max(over, float32(-80)), float32(80)))))
     return lift / PROBES
 
 
