@@ -11,7 +11,8 @@ MOST_KEPT = 4096
 
 def ramp(first: float, step: float, count: int) -> NDArray[Any]:
     """``first + step * arange(count)``, in a third of the time."""
-    return (_steps if count <= MOST_KEPT else _steps.__wrapped__)(step, count) + first
+    steps = _steps(step, count) if count <= MOST_KEPT else step * np.arange(count)
+    return steps + first
 
 
 @lru_cache(maxsize=64, typed=True)
