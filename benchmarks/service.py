@@ -93,10 +93,10 @@ class Bench:
                 raise RuntimeError(f"a subscriber to {name} did not keep up")
         return frames / elapsed
 
-    def spent(self) -> None:
+    def spent(self, load: str) -> None:
         """Print the CPU time a frame of the last load."""
         times = ", ".join(f"{us:.0f}" for us in self.cpu_us.values())
-        row(f"CPU time a frame: {', '.join(self.cpu_us)}", f"{times} us", "")
+        row(f"CPU time a frame, {load}: {', '.join(self.cpu_us)}", f"{times} us", "")
 
     def over_websocket(self, messages: Any) -> Load:
         return lambda name, seconds: loads.stream(self.url, name, paced(messages, seconds))
@@ -141,7 +141,7 @@ def row(*cells: str) -> None:
 async def through_redis(bench: Bench, parts: list[str]) -> float:
     single = await bench.rate("frames", bench.over_websocket(FRAMES))
     row("Single frames over WebSocket", f"{single:,.0f} frames/s", "")
-    bench.spent()
+    bench.spent("singly")
     if "latency" in parts:
         fed = await bench.to_feed("paced", 2000, 1)
         name = f"Send to feed at {fed.rate:,.0f} frames/s: median, 99th percentile"
@@ -150,7 +150,7 @@ async def through_redis(bench: Bench, parts: list[str]) -> float:
         rate = await bench.rate("blocks", bench.over_websocket(BLOCKS), streams=2)
         name = f"Blocks of {len(BLOCKS[0])} frames, on two streams"
         row(name, f"{rate * CELLS / 1e6:.0f} million cells/s", "70")
-        bench.spent()
+        bench.spent("in blocks")
     if "subscribers" in parts:
         fed = await bench.to_feed("crowd", 200, 100)
         seen = f"{fed.gaps} gaps, {fed.missing} missing, median {fed.median_ms:.1f} ms"
@@ -168,7 +168,7 @@ async def through_redis(bench: Bench, parts: list[str]) -> float:
         block = np.tile(FRAMES, ((64 << 20) // FRAMES.nbytes, 1))
         rate = await bench.rate("largest", bench.over_websocket([block]))
         row("Blocks of 64 MiB", f"{rate * CELLS / 1e6:.0f} million cells/s", "30")
-        bench.spent()
+        bench.spent("in 64 MiB")
         async with AsyncClient(bench.url) as client:
             await client.post("largest", block)
         row("Peak memory with those: API, worker", bench.memory(), "1,000")

@@ -156,7 +156,7 @@ class Owner:
 
     def _snapshot_is_due(self) -> bool:
         # Never so often that snapshots would be most of what goes through the queue.
-        heavy = self._unsaved_bytes > max(self.most_unsaved_bytes, 4 * self._snapshot_bytes)
+        heavy = self._unsaved_bytes > max(self.most_unsaved_bytes, 2 * self._snapshot_bytes)
         return heavy or time.monotonic() - self._saved_at >= SNAPSHOT_S
 
     def _checkpoint(self) -> None:

@@ -23,7 +23,7 @@ from seaspike_workers.tuning import tune_process
 from seaspike_workers.turns import Turns
 
 TURN_S = 0.08
-UNSAVED_BYTES = 16 << 20  # of samples that the queue keeps for all of a worker's streams
+UNSAVED_BYTES = 8 << 20  # of samples that the queue keeps for all of a worker's streams
 ACTIVE_S = 3  # after its last job, a stream counts towards the load for so long
 LOAD_WINDOW_S = 2
 BUSY_LOAD = 0.5  # below which a worker keeps its streams, however idle the others are
@@ -111,7 +111,7 @@ class Worker:
         now = time.monotonic()
         active = sum(stream.load(now) > 0 for stream in self._streams)
         for stream in self._streams:
-            stream.owner.most_unsaved_bytes = UNSAVED_BYTES // max(active, 2)
+            stream.owner.most_unsaved_bytes = UNSAVED_BYTES // max(active, 1)
 
     def _balance(self, least_other_load: float | None) -> None:
         """Once a window, hand over the stream that would best even out two workers' loads."""
