@@ -2,7 +2,7 @@
 
 HTTP gains limits and a repair that uvicorn offers no setting for. WebSockets read their samples
 straight into place, which saves a third of the CPU time to receive a block, and send many answers
-in one write, which saves a fifth of that for a single frame.
+in one write, which saves over a tenth of that for a single frame.
 """
 
 import asyncio
