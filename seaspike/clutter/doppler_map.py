@@ -14,13 +14,13 @@ from seaspike.cfar.calibration import calibration
 from seaspike.cfar.crossings import Crossings
 from seaspike.cfar.normalised import FACTOR, SLOPE, WEIGHT, Normalised
 from seaspike.cfar.window import fit_window, looks_further
+from seaspike.clutter.doppler_filter import DopplerFilter
+from seaspike.clutter.doppler_sector import Conditions
 from seaspike.clutter.grid import Zone
 from seaspike.clutter.land import Land
 from seaspike.clutter.sea import CEILING, Signal
 from seaspike.clutter.tail import Tail
 from seaspike.kernels.compiling import Flags, Floats, Real, inner_kernel, lean_kernel
-from seaspike.pulses.doppler_filter import DopplerFilter
-from seaspike.pulses.doppler_sector import Conditions
 from seaspike.pulses.dwells import Dwells
 from seaspike.settings import Settings
 from seaspike.snapshot import Stateful

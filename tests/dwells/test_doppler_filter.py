@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import fft, signal
 
+from seaspike.clutter.doppler_filter import DopplerFilter
+from seaspike.clutter.doppler_sector import Conditions
 from seaspike.pulses.doppler import Spectra
-from seaspike.pulses.doppler_filter import DopplerFilter
-from seaspike.pulses.doppler_sector import Conditions
 from tests.dwells.scenes import noise, sea
 
 

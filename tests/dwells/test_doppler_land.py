@@ -46,7 +46,10 @@ def test_a_turning_radar_reports_a_buoy_and_no_coast(under_way):
     detector = seaspike.Detector(integration="doppler", prf_hz=PRF_HZ, **TURNING)
     for number, scan in enumerate(np.split(sea(), 4)):
         fix = {"latitude": 50 + number * 1e-4 * under_way, "longitude": 0}
+        saved = detector.to_bytes()
         found = detector.process(scan + coast, **fix)
+    again = seaspike.Detector.from_bytes(saved).process(scan + coast, **fix)
+    assert again.to_dict() == found.to_dict()
 
     spoke = found.frame - found.pulses // 2
     is_buoy = (found.cell == 100) & (np.abs(spoke - 908) < 16)

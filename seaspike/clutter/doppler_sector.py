@@ -11,13 +11,13 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
+from seaspike.clutter.doppler_scan import EVERYTHING, LEVELS_AND_TAILS, NOTHING, scan
 from seaspike.clutter.spectrum import Sums, empty_sums, lay_out
 from seaspike.clutter.spectrum_fit import fit, has_stepped
 from seaspike.clutter.spectrum_targets import Targets
 from seaspike.kernels.compiling import Floats, Real
 from seaspike.pulses.doppler_bank import Samples, filter_bank
 from seaspike.pulses.doppler_offset import dc_offset
-from seaspike.pulses.doppler_scan import EVERYTHING, LEVELS_AND_TAILS, NOTHING, scan
 from seaspike.pulses.doppler_score import log_independent_bins, to_height
 
 AHEAD_DWELLS = 8  # learned before a first test; in more, a weak target would pass for sea

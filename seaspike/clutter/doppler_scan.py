@@ -1,4 +1,4 @@
-"""The Doppler test itself, a tile at a time. The terms are those of ``clutter/spectrum.py``."""
+"""The Doppler test itself, a tile at a time. The terms are those of ``spectrum.py``."""
 
 from typing import Any
 
@@ -6,22 +6,20 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
+from seaspike.clutter.doppler_land import keep_to_movers
+from seaspike.clutter.doppler_lines import choose_lines, measure_lines
 from seaspike.clutter.spectrum import BANDS, Layout, Model, Sums
 from seaspike.clutter.spectrum_sums import add_levels, add_products, add_residuals
 from seaspike.clutter.spectrum_targets import Targets, find_targets
 from seaspike.kernels.compiling import Floats, inner_kernel, kernel
 from seaspike.kernels.tiles import TILE, new_tile, row, set_row
-from seaspike.kernels.vectors import count, larger, only, smaller, zeros
+from seaspike.kernels.vectors import count, larger, smaller, zeros
 from seaspike.pulses.doppler_bank import Bank, Samples, log_spectra
-from seaspike.pulses.doppler_land import keep_to_movers
-from seaspike.pulses.doppler_score import CYCLES, HEIGHT, LOG_POWER, SPREAD
 
 NOTHING, LEVELS_AND_TAILS, EVERYTHING = range(3)  # what is learned from a dwell
 
 MOST_PREDICTED = 3.5  # of the excess: a strong target's side lobes would predict any amount
-HIGHEST = float32(40)  # a height that keeps scores, and their squares, within float32
 ORDINARY_FLANK = 1.2  # the most excess beside a lone line
-SCALLOPING = 0.35  # the most log power that a line loses by falling between two bins
 CELLS_FROM_MIDDLE = np.arange(TILE, dtype=float32) - float32((TILE - 1) / 2)
 
 
@@ -56,9 +54,9 @@ def scan(
             ashore = int(np.int64(land[index, tile]))
             if ashore:
                 keep_to_movers(layout, ashore, logs, residuals)
-            _highest(layout, model, tile, targets.clear, logs, residuals, spare)
+            choose_lines(layout, model, tile, targets.clear, logs, residuals, spare)
             blanked = ashore & (row(spare, 0) <= targets.clear)
-            live = _report(layout, model, tile, dwell, blanked, logs, log_gain, spare, line)
+            live = measure_lines(layout, model, tile, dwell, blanked, logs, log_gain, spare, line)
             water = live & ~ashore
             sea = water & ~lone & ~find_targets(targets, layout, model, tile, logs, spare)
             if learning[index] >= LEVELS_AND_TAILS:
@@ -127,68 +125,3 @@ def _residuals(
             set_row(values, k, residual)
             lone |= (residual > lone_residual) & (flank < ORDINARY_FLANK)
     return lone
-
-
-@inner_kernel
-def _highest(
-    layout: Layout,
-    model: Model,
-    tile: int,
-    clear: float,
-    logs: Floats,
-    residuals: Floats,
-    out: Floats,
-) -> None:
-    """Each cell's greatest height, and the bin of its line, as the first two rows of ``out``.
-
-    Where several bins are clear, the line is the most powerful. A target's side lobes and its
-    mirror image are weaker than it is, but they stand higher if they fall where the sea is quiet.
-    """
-    origins, spreads = model.origin[layout.zone[tile]], model.spread[layout.zone[tile]]
-    chosen = zeros()
-    greatest = leading = chosen - 100
-    for group in range(len(origins)):
-        origin, scale = origins[group], float32(1) / spreads[group]
-        for k in range(group * layout.group_bins, (group + 1) * layout.group_bins):
-            height = (row(residuals, k) - origin) * scale
-            rank = height + only(row(logs, k) - height + 100, height > clear)
-            chosen = chosen - only(chosen - k, rank > leading)
-            greatest, leading = larger(greatest, height), larger(leading, rank)
-    set_row(out, 0, greatest)
-    set_row(out, 1, chosen)
-
-
-@inner_kernel
-def _report(
-    layout: Layout,
-    model: Model,
-    tile: int,
-    dwell: Samples,
-    blanked: int,
-    logs: Floats,
-    log_gain: float32,
-    highest: Floats,
-    line: Floats,
-) -> int:
-    """Describe each cell's line, from a parabola through three bins. Return the live cells.
-
-    The height is NaN in the ``blanked`` cells, and in any whose samples are all zero.
-    """
-    (pulses, cells), bins, live = dwell.shape, len(logs), 0
-    spreads, per_bin = model.spread[layout.zone[tile]], float32(1 / layout.group_bins)
-    for j in range(min(TILE, cells - tile * TILE)):
-        cell, k, pulse = np.uintp(tile * TILE + j), int(highest[1, j]) & (bins - 1), 0
-        while pulse < pulses and dwell[pulse, cell] == 0:
-            pulse += 1
-        is_live = pulse < pulses and not blanked >> j & 1
-        live |= is_live << j
-        rise = max(logs[k, j] - logs[(k - 1) & (bins - 1), j], float32(1e-6))
-        fall = max(logs[k, j] - logs[(k + 1) & (bins - 1), j], float32(1e-6))
-        shift = float32(0.5) * (rise - fall) / (rise + fall)
-        lost = min(float32(0.25) * (rise - fall) * shift, float32(SCALLOPING))
-        line[HEIGHT, cell] = min(highest[0, j], HIGHEST) if is_live else float32(np.nan)
-        cycles = (float32(k) + shift) * float32(1 / bins)
-        line[CYCLES, cell] = cycles - float32(cycles >= 0.5)
-        line[LOG_POWER, cell] = logs[k, j] + lost - log_gain
-        line[SPREAD, cell] = spreads[np.uintp(float32(k) * per_bin)]
-    return live

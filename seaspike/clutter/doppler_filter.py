@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seaspike.clutter.doppler_sector import Conditions, Run, SectorFilter
 from seaspike.kernels.compiling import Flags, Indices, Real
 from seaspike.kernels.tiles import TILE
 from seaspike.pulses.doppler import Spectra
-from seaspike.pulses.doppler_sector import Conditions, Run, SectorFilter
 
 SECTORS = 16  # of azimuth: the sea's Doppler depends on the angle to the wind
 
@@ -16,7 +16,7 @@ SECTORS = 16  # of azimuth: the sea's Doppler depends on the angle to the wind
 class DopplerFilter:
     """Learns the sea's spectrum along range, in each sector, and scores each cell against it.
 
-    ``clutter/spectrum.py`` gives the test. A sector that starts afresh first learns from several
+    ``spectrum.py`` gives the test. A sector that starts afresh first learns from several
     of the dwells at hand, so that a lone block does well. Apart from that, scores do not depend
     on how many dwells come in each call. All the dwells must be of one size.
     """
