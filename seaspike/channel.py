@@ -8,7 +8,7 @@ from seaspike.cfar.crossings import Crossings, find_crossings
 from seaspike.cfar.normalised import Normalised
 from seaspike.cfar.window import fit_window
 from seaspike.clutter.clipping import CHECKED_EVERY, clipping_warnings
-from seaspike.clutter.doppler_map import DopplerMap
+from seaspike.clutter.doppler.map import DopplerMap
 from seaspike.clutter.map import ClutterMap
 from seaspike.clutter.sea import Signal
 from seaspike.kernels.compiling import Real

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from seaspike.errors import InputError
 from seaspike.kernels.compiling import Floats, inner_kernel, kernel
+from seaspike.kernels.finite import is_finite
 from seaspike.pulses.blanking import blank_zeros
 from seaspike.pulses.frames import Frames, bad_sample, convert
 from seaspike.settings import Values
@@ -89,7 +90,7 @@ def _unblanked(frames: Frames) -> tuple[Samples, bool]:
     marks, whole = np.zeros(frames.shape[1], float32), 0
     # Both questions are put to a row while it is in the cache.
     while whole < len(frames) and not blank_zeros(frames[whole], marks):
-        if not _is_finite(frames[whole]):
+        if not is_finite(frames[whole].view(float32)):
             break
         whole += 1
     if whole == len(frames):
@@ -101,15 +102,7 @@ def _unblanked(frames: Frames) -> tuple[Samples, bool]:
         for cell in range(len(marks)):
             kept[count] = frames[row, cell]
             count += marks[cell] == 0
-    return kept[:count], _is_finite(kept[:count])
-
-
-@inner_kernel
-def _is_finite(samples: Samples) -> bool:
-    parts, finite = samples.view(float32), True
-    for k in range(len(parts)):
-        finite &= abs(parts[k]) < float32(np.inf)
-    return finite
+    return kept[:count], is_finite(kept[:count].view(float32))
 
 
 @kernel

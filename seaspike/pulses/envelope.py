@@ -7,9 +7,9 @@ from numpy import float32
 from numpy.typing import NDArray
 
 from seaspike.kernels.compiling import Floats, inner_kernel, kernel, lean_kernel
+from seaspike.kernels.finite import is_finite
 from seaspike.kernels.tiles import CACHE_LINE, prefetch
 from seaspike.kernels.vectors import (
-    ALL,
     WIDTH,
     evens,
     load,
@@ -75,20 +75,12 @@ def blank(amplitude: Floats) -> bool:
     """Blank stuck rows, and runs at each row's floor; false if any cell is not finite."""
     finite = True
     for row in range(len(amplitude)):
-        finite &= _is_finite(amplitude[row])
+        finite &= is_finite(amplitude[row])
         if is_stuck(amplitude[row]):
             amplitude[row, :] = np.nan
         else:
             blank_floor(amplitude[row])
     return finite
-
-
-@inner_kernel
-def _is_finite(row: Floats) -> bool:
-    finite = ALL
-    for at in range(0, len(row), WIDTH):
-        finite &= load(row, at, 0) < np.inf
-    return finite == ALL
 
 
 @kernel

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import fft, signal
 
-from seaspike.clutter.doppler_filter import DopplerFilter
-from seaspike.clutter.doppler_sector import Conditions
+from seaspike.clutter.doppler.filter import DopplerFilter
+from seaspike.clutter.doppler.sector import Conditions
 from seaspike.pulses.doppler import Spectra
 from tests.dwells.scenes import noise, sea
 

@@ -6,11 +6,11 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
-from seaspike.clutter.doppler_land import keep_to_movers
-from seaspike.clutter.doppler_lines import choose_lines, measure_lines
-from seaspike.clutter.spectrum import BANDS, Layout, Model, Sums
-from seaspike.clutter.spectrum_sums import add_levels, add_products, add_residuals
-from seaspike.clutter.spectrum_targets import Targets, find_targets
+from seaspike.clutter.doppler.land import keep_to_movers
+from seaspike.clutter.doppler.lines import choose_lines, measure_lines
+from seaspike.clutter.doppler.spectrum import BANDS, Layout, Model, Sums
+from seaspike.clutter.doppler.sums import add_levels, add_products, add_residuals
+from seaspike.clutter.doppler.targets import Targets, find_targets
 from seaspike.kernels.compiling import Floats, inner_kernel, kernel
 from seaspike.kernels.tiles import TILE, new_tile, row, set_row
 from seaspike.kernels.vectors import count, larger, smaller, zeros
@@ -24,7 +24,7 @@ CELLS_FROM_MIDDLE = np.arange(TILE, dtype=float32) - float32((TILE - 1) / 2)
 
 
 @kernel
-def scan(
+def score_dwells(
     dwells: Samples,
     land: NDArray[np.uint32],
     offset: complex,

@@ -14,8 +14,8 @@ from seaspike.cfar.calibration import calibration
 from seaspike.cfar.crossings import Crossings
 from seaspike.cfar.normalised import FACTOR, SLOPE, WEIGHT, Normalised
 from seaspike.cfar.window import fit_window, looks_further
-from seaspike.clutter.doppler_filter import DopplerFilter
-from seaspike.clutter.doppler_sector import Conditions
+from seaspike.clutter.doppler.filter import DopplerFilter
+from seaspike.clutter.doppler.sector import Conditions
 from seaspike.clutter.grid import Zone
 from seaspike.clutter.land import Land
 from seaspike.clutter.sea import CEILING, Signal

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import float32
 
-from seaspike.clutter.spectrum import BANDS, PROBES, Layout, Model
+from seaspike.clutter.doppler.spectrum import BANDS, PROBES, Layout, Model
 from seaspike.kernels.compiling import Floats, Real, inner_kernel, kernel
 from seaspike.kernels.logarithm import exp, log
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seaspike.clutter.doppler_sector import Conditions, Run, SectorFilter
+from seaspike.clutter.doppler.sector import Conditions, Run, SectorFilter
 from seaspike.kernels.compiling import Flags, Indices, Real
 from seaspike.kernels.tiles import TILE
 from seaspike.pulses.doppler import Spectra

@@ -6,7 +6,7 @@
 import numpy as np
 from numpy import float32
 
-from seaspike.clutter.spectrum import (
+from seaspike.clutter.doppler.spectrum import (
     BANDS,
     LOWEST_RESIDUAL,
     RESIDUAL_STEP,
@@ -14,7 +14,7 @@ from seaspike.clutter.spectrum import (
     Layout,
     Sums,
 )
-from seaspike.clutter.spectrum_weights import first_edge
+from seaspike.clutter.doppler.weights import first_edge
 from seaspike.kernels.compiling import Floats, inner_kernel
 from seaspike.kernels.tiles import TILE, row, set_row
 from seaspike.kernels.vectors import count, only, total

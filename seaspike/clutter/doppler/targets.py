@@ -5,7 +5,7 @@ A target's line is narrow, and it either stands very high or stays for longer th
 
 from typing import NamedTuple
 
-from seaspike.clutter.spectrum import BANDS, Layout, Model
+from seaspike.clutter.doppler.spectrum import BANDS, Layout, Model
 from seaspike.kernels.compiling import Floats, inner_kernel
 from seaspike.kernels.tiles import TILE, row
 from seaspike.kernels.vectors import larger, load, lowest, only, store

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import float32
 
-from seaspike.clutter.spectrum import Layout, Model
+from seaspike.clutter.doppler.spectrum import Layout, Model
 from seaspike.kernels.compiling import Floats, inner_kernel
 from seaspike.kernels.tiles import TILE, row, set_row
 from seaspike.kernels.vectors import larger, only, zeros

@@ -13,7 +13,7 @@ there, and they follow the sea's skirts, which widen as a wave breaks.
 
 ``origin`` and ``spread`` fit a Weibull law to the counted tail of the residual, so that exp(height)
 is a unit exponential in every bin, and each keeps to its share of the false alarms. They are meant
-to be right at the rate that was asked for: ``spectrum_tails.py`` says what is allowed for there.
+to be right at the rate that was asked for: ``tails.py`` says what is allowed for there.
 """
 
 from functools import lru_cache

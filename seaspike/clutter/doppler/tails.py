@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from seaspike.clutter.spectrum import LOWEST_RESIDUAL, RESIDUAL_STEP, Model
+from seaspike.clutter.doppler.spectrum import LOWEST_RESIDUAL, RESIDUAL_STEP, Model
 from seaspike.kernels.compiling import Floats, Real, inner_kernel, kernel
 
 # The tail is fitted between these shares of the samples. Any deeper, the few echoes of a target

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy import float32
 
-from seaspike.clutter.spectrum import BANDS, Layout, Model, Sums
-from seaspike.clutter.spectrum_tails import fit_tails
-from seaspike.clutter.spectrum_weights import fit_weights
+from seaspike.clutter.doppler.spectrum import BANDS, Layout, Model, Sums
+from seaspike.clutter.doppler.tails import fit_tails
+from seaspike.clutter.doppler.weights import fit_weights
 from seaspike.kernels.compiling import Floats
 from seaspike.kernels.tiles import TILE
 

@@ -11,10 +11,10 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
-from seaspike.clutter.doppler_scan import EVERYTHING, LEVELS_AND_TAILS, NOTHING, scan
-from seaspike.clutter.spectrum import Sums, empty_sums, lay_out
-from seaspike.clutter.spectrum_fit import fit, has_stepped
-from seaspike.clutter.spectrum_targets import Targets
+from seaspike.clutter.doppler.fit import fit, has_stepped
+from seaspike.clutter.doppler.scores import EVERYTHING, LEVELS_AND_TAILS, NOTHING
+from seaspike.clutter.doppler.spectrum import Sums, empty_sums, lay_out
+from seaspike.clutter.doppler.targets import Targets
 from seaspike.kernels.compiling import Floats, Real
 from seaspike.pulses.doppler_bank import Samples, filter_bank
 from seaspike.pulses.doppler_offset import dc_offset
@@ -168,4 +168,4 @@ class SectorFilter:
         targets = Targets(self.presence, self.progress.presence_fade, *self.target_heights)
         given = run.dwells[: len(learning)], run.land, self.offset, self.gain
         known = self.bank, self.layout, self.model, targets
-        scan(*given, *known, np.array(learning, np.uint8), self.fresh, run.lines)
+        score_dwells(*given, *known, np.array(learning, np.uint8), self.fresh, run.lines)

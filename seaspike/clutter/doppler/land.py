@@ -1,6 +1,6 @@
 """Telling what moves over land from the land's own echo."""
 
-from seaspike.clutter.spectrum import BANDS, Layout
+from seaspike.clutter.doppler.spectrum import BANDS, Layout
 from seaspike.kernels.compiling import Floats, inner_kernel
 from seaspike.kernels.tiles import TILE, row, set_row
 from seaspike.kernels.vectors import count, larger, only, smaller, total, zeros
