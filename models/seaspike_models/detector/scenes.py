@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from seaspike.simulation.sea import Sea, correlate
 from seaspike_models.detector import textures
-from seaspike_models.detector.textures import SCORES, Real, log_uniform
+from seaspike_models.detector.textures import SCORES, Real
+from seaspike_models.draws import log_uniform
 
 Floats = NDArray[np.float32]
 Size = tuple[int, int]

@@ -5,6 +5,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from seaspike.simulation.sea import Sea
+from seaspike_models.draws import log_uniform
 
 Real = NDArray[np.float64]
 
@@ -13,10 +14,6 @@ DENSITY = np.exp(-(SCORES**2) / 2) / np.exp(-(SCORES**2) / 2).sum()
 NONE = np.ones_like(SCORES)
 HEAVIEST = 185  # well over the rare power of K clutter of shape 0.1; more is taken for targets
 _COARSE = SCORES[::32]
-
-
-def log_uniform(rng: Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def cell_texture(rng: Generator) -> Real:

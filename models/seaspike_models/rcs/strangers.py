@@ -9,6 +9,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from seaspike_models.draws import log_uniform
+
 Powers = NDArray[np.floating]
 Size = tuple[int, int]
 
@@ -28,11 +30,11 @@ def rician(size: Size, rng: Generator) -> Powers:
 
 def chi_square(size: Size, rng: Generator) -> Powers:
     """Swerling 1 has 2 degrees of freedom, and Swerling 3 has 4."""
-    return rng.chisquare(_log_uniform(1.5, 12, size[0], rng), size)
+    return rng.chisquare(log_uniform(rng, 1.5, 12, (size[0], 1)), size)
 
 
 def weibull(size: Size, rng: Generator) -> Powers:
-    return rng.weibull(_log_uniform(0.5, 3, size[0], rng), size)
+    return rng.weibull(log_uniform(rng, 0.5, 3, (size[0], 1)), size)
 
 
 def log_normal(size: Size, rng: Generator) -> Powers:
@@ -41,12 +43,12 @@ def log_normal(size: Size, rng: Generator) -> Powers:
 
 def scatterers(size: Size, rng: Generator) -> Powers:
     """A few points along a body, whose phases change as it wavers."""
-    return _body(size, rng, radians=_log_uniform(2, 200, size[0], rng), flashes=0)
+    return _body(size, rng, radians=log_uniform(rng, 2, 200, (size[0], 1)), flashes=0)
 
 
 def turning_body(size: Size, rng: Generator) -> Powers:
     """The same through a wide turn, in which its flat sides flash."""
-    return _body(size, rng, radians=_log_uniform(20, 500, size[0], rng), flashes=3)
+    return _body(size, rng, radians=log_uniform(rng, 20, 500, (size[0], 1)), flashes=3)
 
 
 def two_states(size: Size, rng: Generator) -> Powers:
@@ -94,7 +96,3 @@ def _body(size: Size, rng: Generator, radians: Powers, flashes: int) -> Powers:
         imag += amplitude * np.sin(phase)
     powers: Powers = real**2 + imag**2
     return powers
-
-
-def _log_uniform(low: float, high: float, targets: int, rng: Generator) -> Powers:
-    return low * (high / low) ** rng.random((targets, 1))

@@ -9,6 +9,7 @@ from seaspike.clutter.shape_histograms import LOG_POWER_FEATURES, MOST_SAMPLES, 
 from seaspike.clutter.shape_samples import clutter_power
 from seaspike.errors import InputError
 from seaspike.simulation.sea import speckle
+from seaspike_models.draws import log_uniform
 from seaspike_models.report import progress
 
 Samples = NDArray[np.complex64]
@@ -52,13 +53,9 @@ def examples(count: int, rng: Generator) -> tuple[Real, Real]:
     return features[:rows], shapes[:rows]
 
 
-def _log_uniform(rng: Generator, low: float, high: float) -> float:
-    return float(low * (high / low) ** rng.random())
-
-
 def _banded(rng: Generator, edges: tuple[float, ...], weights: tuple[float, ...]) -> float:
     band = rng.choice(len(weights), p=weights)
-    return _log_uniform(rng, edges[band], edges[band + 1])
+    return float(log_uniform(rng, edges[band], edges[band + 1]))
 
 
 def _envelope(rng: Generator, size: int) -> tuple[float, Real]:
@@ -67,7 +64,7 @@ def _envelope(rng: Generator, size: int) -> tuple[float, Real]:
     With thermal noise, that is the effective shape: the clutter's own times (1 + 1 / CNR)^2.
     """
     shape = _banded(rng, _SHAPE_BANDS, _SHAPE_WEIGHTS)
-    clutter = 1 / (1 + _log_uniform(rng, 1e-3, 1)) if rng.random() < 0.2 else 1.0
+    clutter = 1 / (1 + log_uniform(rng, 1e-3, 1)) if rng.random() < 0.2 else 1.0
     own = shape * clutter**2
     texture = rng.standard_gamma(own, size, np.float32) * (clutter / own)
     return shape, np.sqrt(texture + (1 - clutter))
@@ -80,7 +77,7 @@ def _smoother_than_noise(rng: Generator, noise: Samples) -> tuple[Samples, float
 
 def _add_targets(rng: Generator, samples: Samples) -> None:
     """Steady or Swerling II echoes, within a random span of 10 dB and up, in up to 10% of cells."""
-    count = rng.poisson(len(samples) * _log_uniform(rng, 1e-3, 0.1))
+    count = rng.poisson(len(samples) * log_uniform(rng, 1e-3, 0.1))
     low = 10 + rng.exponential(4)
     scr_db = rng.uniform(low, low + rng.uniform(0, 40), count)
     echoes = speckle(rng, (1, count))[0]
@@ -95,10 +92,10 @@ def _digitise(rng: Generator, samples: Samples, noise: Samples) -> Samples:
     Half the time the levels are then blurred, as correcting a recording's gain and I/Q does.
     """
     offset = (0, 0.5 + 0.5j, complex(*rng.normal(0, 3, 2)))[rng.integers(3)]
-    scaled = samples * _log_uniform(rng, 1, 32) + offset
+    scaled = samples * log_uniform(rng, 1, 32) + offset
     rounded: Samples = np.rint(scaled.view(np.float32)).view(np.complex64)
     if rng.random() < 0.5:
-        rounded += _log_uniform(rng, 0.01, 0.3) * noise
+        rounded += log_uniform(rng, 0.01, 0.3) * noise
     return rounded - np.complex64(offset) if rng.random() < 0.5 else rounded
 
 
