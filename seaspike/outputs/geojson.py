@@ -1,6 +1,7 @@
 """Tracks as GeoJSON (RFC 7946)."""
 
 from collections.abc import Iterable, Mapping
+from math import remainder
 from typing import Any
 
 from seaspike.records import as_data, track_records
@@ -17,7 +18,8 @@ def feature(track: Track | Mapping[str, Any], stream: str | None = None) -> dict
         properties["stream"] = stream
     point = None
     if properties.get("latitude") is not None:
-        point = {"type": "Point", "coordinates": [properties["longitude"], properties["latitude"]]}
+        longitude = remainder(properties["longitude"], 360)  # from -180 to 180, with no rounding
+        point = {"type": "Point", "coordinates": [longitude, properties["latitude"]]}
     return {"type": "Feature", "id": properties["id"], "geometry": point, "properties": properties}
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from functools import reduce
 from itertools import accumulate
+from math import remainder
 from operator import xor
 
 from seaspike.errors import SettingError
@@ -72,7 +73,7 @@ def _tll(number: int, track: Track, name: str) -> bytes:
         "RATLL",
         f"{number:02}",
         _degrees_and_minutes(track.latitude, 2, "NS"),
-        _degrees_and_minutes(track.longitude, 3, "EW"),
+        _degrees_and_minutes(remainder(track.longitude, 360), 3, "EW"),
         name,
         _time_of_day(track.time),
         _status(track),

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seaspike.errors import SettingError
-from seaspike.simulation.checks import require_finite
+from seaspike.simulation.checks import require, require_finite
 from seaspike.simulation.sea import Complex, Real
 
 
@@ -31,7 +31,8 @@ class Route:
     legs: Sequence[tuple[float, float]] = ()
 
     def __post_init__(self) -> None:
-        require_finite(self, "east_m", "north_m", "speed_mps", "course_deg")
+        require_finite(self, "east_m", "north_m", "course_deg")
+        require(self, "finite, and 0 or more", lambda speed: 0 <= speed < inf, "speed_mps")
         if not all(0 < seconds < inf and abs(rate) < inf for seconds, rate in self.legs):
             raise SettingError("each leg must be (seconds over 0, degrees a second), both finite")
 

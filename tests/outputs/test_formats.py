@@ -71,6 +71,13 @@ def in_each_hemisphere(test):
     return test
 
 
+def test_a_longitude_counted_to_360_is_written_as_west():
+    east = TRACK._replace(longitude=TRACK.longitude + 360)
+    assert Nmea().encode([east]) == Nmea().encode([TRACK])
+    assert Asterix().encode([east]) == Asterix().encode([TRACK])
+    assert feature(east)["geometry"]["coordinates"] == [-70.25, -33.5]
+
+
 def test_nmea_sentences_are_laid_out_as_the_standard_says():
     ttm, tll = Nmea().encode([TRACK])
     assert ttm.startswith(b"$RATTM,07,1.000,270.0,T,10.0,45.0,T,0.500,-1.5,N,ferry,T,,010203.25,A*")

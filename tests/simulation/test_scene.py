@@ -177,6 +177,7 @@ def test_the_harbours_vessels_stay_afloat_apart_and_in_view():
         (lambda: Vessel("canoe", Route()), "canoe.*buoy"),
         (lambda: Vessel("ferry", Route(), length_m=1e9), "length_m"),
         (lambda: Route(speed_mps=np.nan), "speed_mps"),
+        (lambda: Route(speed_mps=-1), "speed_mps.*0 or more"),
         (lambda: Route(legs=[(0, 3)]), "leg"),
         (lambda: Land([(0, 0), (1, 1)]), "3 or more"),
         (lambda: Land([0, 0, 1, 1]), "corners"),
