@@ -37,10 +37,15 @@ _NAMES = {
     "heading_deg": ("heading",),
 }
 _RANGES = "range", "ranges"
+_ON_EARTH = {"latitude": (-90, 90), "longitude": (-180, 360)}
 _METRES = {"m": 1, "meter": 1, "metre": 1, "km": 1000, "kilometer": 1000, "kilometre": 1000}
 _SECONDS = {"": 1, "s": 1, "sec": 1, "second": 1, "ms": 1e-3, "millisecond": 1e-3, "us": 1e-6}
 _SECONDS |= {"microsecond": 1e-6, "ns": 1e-9, "nanosecond": 1e-9}
 _SECONDS |= {"min": 60, "minute": 60, "h": 3600, "hour": 3600, "day": 86400}
+
+
+class PositionError(InputError):
+    """A latitude or longitude that is nowhere on the earth."""
 
 
 def read_arrays(kind: str, arrays: list[Array], options: FileOptions) -> Recording:
@@ -191,9 +196,21 @@ def _for_each_frame(keyword: str, array: Array, asked: bool, recording: Recordin
     if keyword in ("azimuth_deg", "time") and not np.isfinite(values).all():
         raise InputError(f"{array.name} has no value at {np.argmin(np.isfinite(values))}")
     values = _seconds(array, values) if keyword == "time" else _degrees(array, values, asked)
+    if keyword in _ON_EARTH:
+        _check_position(keyword, array, values)
     if by_turn:
         return _between_turns(values, np.arange(frames) / (spokes or 1), keyword == "time")
     return np.resize(values, frames)
+
+
+def _check_position(keyword: str, array: Array, values: Series) -> None:
+    low, high = _ON_EARTH[keyword]
+    if (outside := values[(values < low) | (values > high)]).size:
+        swapped = keyword == "latitude" and abs(outside[0]) <= 360
+        raise PositionError(
+            f"{array.name} gives a {keyword} of {outside[0]:g}, which is not from {low} to {high}"
+            + ("; are latitude and longitude swapped?" if swapped else "")
+        )
 
 
 def _between_turns(values: Series, turned: Series, is_time: bool) -> Series:

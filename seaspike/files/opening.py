@@ -48,7 +48,10 @@ def read(path: str | os.PathLike[str], **options: Any) -> Recording:
             file = Path(f"{file}.sigmf-meta")
         if stat.S_ISFIFO(mode := file.stat().st_mode) or stat.S_ISCHR(mode):
             return _read_pipe(partial(file.open, "rb"), given)
-        return _read_file(file, given)
+        try:
+            return _read_file(file, given)
+        except geometry.PositionError as error:
+            raise InputError(f"{file}: {error}") from None
 
 
 def _read_file(path: Path, options: FileOptions) -> Recording:

@@ -21,6 +21,7 @@ from seaspike.errors import InputError, SettingError
 from seaspike.files.options import FileOptions
 from seaspike.files.raw import Opener, Span, cells_of, read_stored
 from seaspike.files.recording import Recording
+from seaspike.plurals import counted
 from seaspike.pulses.formats import layout
 
 META, DATA = ".sigmf-meta", ".sigmf-data"
@@ -163,4 +164,4 @@ def _spans(
     if not spans:
         raise InputError(f"no SigMF capture holds a whole frame of {cells} cells")
     left = (sum(run.span.length for run in runs) - sum(s.length for s in spans)) // sample_bytes
-    return spans, (f"Left out: {left:,} samples of frames that are not whole",)
+    return spans, (f"Left out: {counted(left, 'sample')} of frames that are not whole",)

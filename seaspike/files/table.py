@@ -20,6 +20,7 @@ from seaspike.files.foreign import OCTAVE
 from seaspike.files.lines import Lines
 from seaspike.files.regular import read_regular
 from seaspike.files.spelling import Spelling, find_separator, find_spelling, is_number, split
+from seaspike.plurals import counted
 
 _BROKEN_CELL = re.compile(r'(?:^|(?<=[,;\t]))"[^"]{0,200}"(?=[,;\t\r]|$)', re.MULTILINE)
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
@@ -163,9 +164,8 @@ def _parse(lines: Lines, decimal: str | None) -> Table:
 def _check_widths(rows: list[list[str]], lines: list[int], least: int, most: int) -> None:
     for line, row in zip(lines, rows, strict=True):
         if len(row) < least or any(row[most:]):
-            raise InputError(
-                f"line {line} has {len(outline.trimmed(row))} fields, and the rest {most}"
-            )
+            fields = counted(len(outline.trimmed(row)), "field")
+            raise InputError(f"line {line} has {fields}, and the rest {most}")
         row[:] = row[:most] + [""] * (most - len(row))
 
 

@@ -17,6 +17,7 @@ from seaspike.files.options import FileOptions
 from seaspike.files.recording import Recording
 from seaspike.files.spelling import is_number
 from seaspike.files.table import Table, read_table
+from seaspike.plurals import counted
 
 _FRAME = re.compile(r"(frame|pulse|sweep|chirp)(s|[ _]?(no\.?|number|index|id|#))?", re.IGNORECASE)
 _CELL = re.compile(
@@ -164,8 +165,8 @@ def _samples(table: Table, options: FileOptions) -> tuple[str, NDArray[Any]]:
         return _columns(table, [max(table.text)])  # which says what is wrong with it
     choices = [",".join(map(table.label, c)) for c in pairs or [[c] for c in table.numeric]]
     raise SettingError(
-        f"choose a column, or two as I,Q, by variable; each has {len(table.values)} rows: "
-        + "; ".join(choices)
+        "choose a column, or two as I,Q, by variable; "
+        f"each has {counted(len(table.values), 'row')}: {'; '.join(choices)}"
     )
 
 
@@ -208,9 +209,8 @@ def _by_frame(table: Table) -> NDArray[np.intp]:
     if counts.max() == 1:  # the rows are one cell's pulses
         return in_a_run
     if (short := counts.argmin()) != counts.argmax():
-        raise InputError(
-            f"frame {short} has {counts[short]} rows, and frame {counts.argmax()} {counts.max()}"
-        )
+        rows = counted(int(counts[short]), "row")
+        raise InputError(f"frame {short} has {rows}, and frame {counts.argmax()} {counts.max()}")
     order = np.lexsort((row,) if cell is None else (cell, row)).reshape(len(frames), -1)
     if cell is not None and (
         (cell[order] != cell[order[0]]).any() or not np.diff(cell[order]).all()

@@ -13,6 +13,9 @@ Numbers = NDArray[Any]
 SET_VERSION = 1
 """Of the files that `seaspike rcs simulate` writes."""
 
+SERIES_VERSION = 1
+"""Of the files that `save_series` writes."""
+
 
 class Source(NamedTuple):
     """What was read from a file, such as "column rcs_dbsm", and the units that it was in."""

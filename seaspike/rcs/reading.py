@@ -13,7 +13,7 @@ from seaspike.files.kinds import kind_of
 from seaspike.files.table import Table, read_table
 from seaspike.rcs import headers
 from seaspike.rcs.histograms import PAPER_BINS
-from seaspike.rcs.measurements import SET_VERSION, Measurements, Numbers, Source
+from seaspike.rcs.measurements import SERIES_VERSION, SET_VERSION, Measurements, Numbers, Source
 from seaspike.rcs.options import ReadOptions
 from seaspike.rcs.tables import from_table
 
@@ -33,7 +33,9 @@ def read_measurements(
             return _from_arrays(list_arrays(source, kind), options, most_values)
     if options.variable is not None:
         raise SettingError("variable does not apply to text; choose by column")
-    return from_table(read_table(source, decimal=options.decimal), "", options)
+    table = read_table(source, decimal=options.decimal)
+    _check_series_version(table)
+    return from_table(table, "", options)
 
 
 def _from_arrays(
@@ -86,6 +88,18 @@ def _check_set_version(named: dict[str, arrays.Array]) -> None:
             raise InputError(
                 f"the file is a simulated set of version {version}, and this seaspike reads "
                 f"versions up to {SET_VERSION}"
+            )
+
+
+def _check_series_version(table: Table) -> None:
+    """Refuse a series from a later `save_series`, whose columns may mean something else."""
+    names = [name.casefold() for name in table.names]
+    if {"version", "rcs_dbsm"} <= set(names):
+        versions = table.values[:, names.index("version")]
+        if (later := versions[versions > SERIES_VERSION]).size:
+            raise InputError(
+                f"the file is a saved series of version {later[0]:g}, and this seaspike reads "
+                f"versions up to {SERIES_VERSION}; if that column is your own, rename it"
             )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from seaspike.errors import InputError, SettingError
 from seaspike.files.table import Table
+from seaspike.plurals import counted
 from seaspike.rcs import headers
 from seaspike.rcs.histograms import PAPER_BINS
 from seaspike.rcs.measurements import Measurements, Numbers, Source
@@ -116,7 +117,7 @@ def _chosen(table: Table, columns: list[int], options: ReadOptions) -> list[int]
     likely = (counts if options.units == "counts" else series or counts) or columns
     if len(likely) > 1 and options.each is None:
         raise SettingError(
-            f"choose a column; each has {len(table.values)} rows: "
+            f"choose a column; each has {counted(len(table.values), 'row')}: "
             + "; ".join(f"{table.label(c)} (starts {table.values[0, c]:g})" for c in likely[:12])
         )
     return likely

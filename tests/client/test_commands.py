@@ -65,6 +65,18 @@ def test_a_sent_file_is_watched_with_its_plots_whole_each_time_it_is_sent(run, f
     assert (boat["first_frame"], boat["last_frame"], round(boat["cell"])) == (0, 29, 100)
 
 
+def test_one_of_a_thing_is_singular_and_what_was_not_used_is_said(run, tmp_path):
+    np.savez(tmp_path / "one.npz", iq=FRAMES[0], range=np.arange(512))
+    done = run("send", tmp_path / "one.npz", "--stream", "one", "--pfa", 1e-8)
+    assert re.fullmatch(r"one: 1 frame of 512 cells in .* s; 1 detection in 1 plot\n", done.stdout)
+    assert "Not used: range" in done.stderr
+
+
+def test_a_bad_cursor_is_explained_in_words(run):
+    done = run("watch", "any", "--after", "junk")
+    assert (done.exit_code, "give the cursor of a result" in done.stderr) == (1, True)
+
+
 def test_each_message_carries_its_place_in_the_file(run, file):
     clock = "--prf-hz", 100, "--time", "2027-01-02T09:00:00Z"
     turning = "--azimuth-step-deg", 1, "--azimuth-deg", 350

@@ -367,3 +367,14 @@ def test_a_bad_setting_is_traced_to_the_file_and_can_be_replaced(scene, refusal_
     np.savez("x.npz", iq=scene, prf_hz=-5)
     assert "(the file gives prf_hz)" in refusal_of("x.npz")
     assert 100 in cells_of("x.npz", "--prf-hz=1000")
+
+
+def test_swapped_positions_are_found_on_reading(scene, cli):
+    fixes = np.tile([151.2, -33.8], (16, 1))
+    fixes[0] = np.nan
+    np.savez("ship.npz", iq=scene, fixes=fixes, lat=fixes[:, 0], lon=fixes[:, 1])
+    with pytest.raises(InputError, match=r"ship.npz: fixes gives a latitude of 151.2.*swapped"):
+        seaspike.read("ship.npz", positions="fixes")
+    read = seaspike.read("ship.npz")
+    assert (read.per_frame, "swapped" in read.remarks[0]) == ({}, True)
+    assert seaspike.read("ship.npz", positions="lon,lat").per_frame["longitude"][1] == 151.2

@@ -166,3 +166,17 @@ def test_a_named_pipe_and_a_link_stay_what_they_are(cli):
     Path("link.npy").symlink_to("in.npy")
     assert cli("simulate", "link.npy", "--frames=1", "--cells=64", "--force").exit_code == 0
     assert (Path("link.npy").is_symlink(), np.load("in.npy").shape) == (True, (1, 64))
+
+
+def test_force_removes_an_earlier_runs_series_and_no_other_file(cli):
+    line = f"detect in.npy {TRACKED} --save-rcs=looks --force".split()
+    cli(*line)
+    saved = Path("looks/in-track-1.csv").read_text()
+    for name in "in-track-7.csv", "in-track-7-ferry.csv", "in-track-7-track-1.csv", "b-track-7.csv":
+        Path("looks", name).write_text(saved)
+    Path("looks/in-track-8.csv").write_text(saved + "# a ferry\n")
+    before = contents()
+    assert (cli(*line, "--variable=absent").exit_code, contents()) == (1, before)
+    assert "Kept looks/in-track-8.csv" in cli(*line).stderr
+    del before[Path("looks/in-track-7.csv")]
+    assert contents() == before

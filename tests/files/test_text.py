@@ -179,7 +179,7 @@ def test_columns_beside_numbered_cells_are_not_cells(samples_of):
         (CLEAN + "n/a", "line 5, column I is empty"),
         ("t,db\n0,1.5\nSubtotal,1.5\n1,2.5\n2,0.5", "line 3, column t: 'Subtotal'"),
         (CLEAN + "7,8,9", "line 5 has 3 fields"),
-        (CLEAN.replace(",", " ") + "7", "line 5 has 1 fields"),
+        (CLEAN.replace(",", " ") + "7", "line 5 has 1 field,"),
         ("I,Q\n1.5,\n2.5,\n", "column Q holds no numbers"),
         ("at,db\n10:00,n/a\n10:01,2.5\n10:02,1.5", "line 2, column db"),
         ("a,b\n1.5,2\n0.5,3", "variable.*2 rows: a; b"),
@@ -190,7 +190,7 @@ def test_columns_beside_numbered_cells_are_not_cells(samples_of):
         ("I,Q,I,Q\n1,2,3,4\n4,3,2,1", "several columns have one name"),
         ("pol,I,Q\nHH,1,2\nVV,3,4\nHH,5,6\nVV,7,8", "channel: column pol has hh, vv"),
         (",".join(f"{p}{c}" for p in "hv" for c in range(8)) + "\n" + "1," * 16, "h# and v#"),
-        ("frame,I,Q\n0,1,2\n0,3,4\n1,5,6", "frame 1 has 1 rows"),
+        ("frame,I,Q\n0,1,2\n0,3,4\n1,5,6", "frame 1 has 1 row,"),
         ("frame,cell,I,Q\n0,0,1,2\n0,1,3,4\n1,0,5,6\n1,2,5,6", "every cell"),
     ],
 )

@@ -226,3 +226,20 @@ def test_the_command(cli, tmp_path):
 def test_a_targets_name_cannot_steer_the_terminal(cli, tmp_path):
     (tmp_path / "x.csv").write_bytes(text("target,rcs_dbsm", ["\x1b[2Ja", "b"] * 120, SERIES))
     assert r"'\x1b[2Ja'" in cli("rcs", "classify", tmp_path / "x.csv")
+
+
+def test_a_saved_series_of_a_later_version_is_refused(tmp_path):
+    rcs.save_series(path := tmp_path / "x.csv", SERIES, TIME)
+    assert rcs.classify_file(path).read.name == "column rcs_dbsm"
+    with pytest.raises(SeaspikeError, match="saved series of version 2"):
+        rcs.classify_file(path.read_bytes().replace(b",1\n", b",2\n"))
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [((SERIES, TIME[1:]), "differ in length: 239 and 240"), (([SERIES, SERIES],), "one axis")],
+)
+def test_what_is_not_one_series_is_not_saved(columns, cause, tmp_path):
+    with pytest.raises(SeaspikeError, match=cause):
+        rcs.save_series(tmp_path / "x.csv", *columns)
+    assert not list(tmp_path.iterdir())

@@ -1,5 +1,6 @@
 """``seaspike detect``: find targets in a recording, with no server."""
 
+import re
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from seaspike_app.cli.recording import (
     playback_for,
     recording_options,
 )
-from seaspike_app.destination import Destination, Outputs, force_option
+from seaspike_app.destination import Destination, Outputs, blaming, force_option
 from seaspike_app.recordings.playback import Playback
 
 _ROWS = ".csv", ".jsonl", ".ndjson"
@@ -66,10 +67,8 @@ def command(
     source = "standard input" if file == "-" else Path(file).name
     series = f"{Path(file).stem if file != '-' else 'input'}-track-"
     names = [plot, save_detections, save_plots, save_tracks, "-" * as_json]
-    old_series = (
-        [path for path in save_rcs.glob("*") if path.name.startswith(series)] if save_rcs else []
-    )
-    outputs = Outputs(*names, *old_series, inputs=input_files(file, options), force=force)
+    old_series = _series_in(save_rcs, series) if save_rcs else set()
+    outputs = Outputs(*names, *sorted(old_series), inputs=input_files(file, options), force=force)
     playback = playback_for(open_recording(file, options), options, azimuth_deg)
     _require_tracks(playback, save_tracks, save_rcs)
 
@@ -93,17 +92,38 @@ def command(
         if save_plots:
             stack.enter_context(rows.plots(outputs, save_plots, playback))(run.found.plots)
         if save_rcs:
-            rows.save_rcs(run, stack.enter_context(outputs.filling(save_rcs)), series)
+            drafts = stack.enter_context(outputs.filling(save_rcs))
+            rows.save_rcs(run, drafts, series)
+            old_series -= {save_rcs / draft.name for draft in drafts.iterdir()}
         if plot:
             from seaspike_app.report.picture import draw
 
             draw(source, run).savefig(stack.enter_context(outputs.writing(plot)))
+    for path in sorted(old_series):
+        _remove_series(path)
     if as_json:
         click.echo(rows.whole_result(source, run))
     else:
         click.echo(summary.describe(source, run), err="-" in names)
     if intake.fault:
         raise intake.fault
+
+
+def _series_in(folder: Path, prefix: str) -> set[Path]:
+    """The files that are named as this recording's series are."""
+    name = re.compile(re.escape(prefix) + r"[0-9]+\.csv")
+    return {path for path in folder.glob("*") if name.fullmatch(path.name)}
+
+
+def _remove_series(path: Path) -> None:
+    """Remove an earlier run's series, which training would mix with the new ones."""
+    from seaspike.rcs.vessels import is_saved_series
+
+    with blaming(path):
+        if is_saved_series(path):
+            path.unlink()
+        else:
+            click.echo(f"Kept {path}: it is not of this run, nor as detect writes them.", err=True)
 
 
 def _require_tracks(playback: Playback, save_tracks: str | None, save_rcs: Path | None) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from seaspike.plurals import counted
 from seaspike.rcs.model import UNKNOWN
 from seaspike.rcs.options import ClassifyOptions, Conditions, TrainOptions
 from seaspike_app.cli.long_runs import writable_folder
@@ -58,7 +59,7 @@ def simulate(
         )
     with outputs.writing(out) as path:
         data.save(path)
-    click.echo(f"Wrote {targets} histograms to {out}: {', '.join(families)}")
+    click.echo(f"Wrote {counted(targets, 'histogram')} to {out}: {', '.join(families)}")
 
 
 @command.command()

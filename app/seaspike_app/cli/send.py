@@ -9,6 +9,7 @@ import click
 import orjson
 
 from seaspike.errors import InputError, SettingError
+from seaspike.plurals import counted
 from seaspike.settings import Settings
 from seaspike_app.cli.connection import open_client, url_option
 from seaspike_app.cli.options import Number, options_from
@@ -81,6 +82,8 @@ def command(
     if time is None and not live and playback.clock_zero is None:
         time = datetime.now()
     replay = Replay(playback, block, rate, time.timestamp() if time else None)
+    for remark in recording.remarks:
+        click.echo(remark, err=True)
 
     totals, track_ids = Counter[str](), set[int]()
     start = monotonic()
@@ -96,10 +99,11 @@ def command(
             totals.update({part: len(result[part]) for part in _COUNTED if part in result})
             track_ids.update(track["id"] for track in result.get("tracks", ()))
     clauses = [
-        f"{totals['frames']:,} frames of {recording.cells:,} cells in {monotonic() - start:.2f} s",
-        " in ".join(f"{totals[part]:,} {part}" for part in _COUNTED if part in totals),
-        f"{len(track_ids):,} tracks" if track_ids else "",
-        f"{totals['expired']:,} messages expired" if settings.max_age_s else "",
+        f"{counted(totals['frames'], 'frame')} of {counted(recording.cells, 'cell')} "
+        f"in {monotonic() - start:.2f} s",
+        " in ".join(counted(totals[part], part[:-1]) for part in _COUNTED if part in totals),
+        counted(len(track_ids), "track") if track_ids else "",
+        f"{counted(totals['expired'], 'message')} expired" if settings.max_age_s else "",
     ]
     click.echo(f"{stream}: {'; '.join(filter(None, clauses))}", err=as_json)
     if intake.fault:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
+from seaspike.plurals import counted
 from seaspike_app.cli.options import Number
 from seaspike_app.destination import Destination, Outputs, force_option
 
@@ -145,7 +146,8 @@ def _write_sea(
         _write_samples(path, pieces(), "<c8", (frames, cells))
     placed = ", ".join(f"cell {boat.cell:g} at {boat.scr_db:g} dB" for boat in boats) or "none"
     reading = "" if _is_npy(out) else f" Read it with --format cf32_le --cells {cells}."
-    return f"Wrote {frames} frames of {cells} cells. Targets: {placed}.{reading}"
+    size = f"{counted(frames, 'frame')} of {counted(cells, 'cell')}"
+    return f"Wrote {size}. Targets: {placed}.{reading}"
 
 
 def _write_harbour(outputs: Outputs, out: str, truth: str | None, scans: int, seed: int) -> str:
@@ -165,7 +167,8 @@ def _write_harbour(outputs: Outputs, out: str, truth: str | None, scans: int, se
         for name, value in (layout | scene.settings).items()
         if value
     )
-    return f"Wrote {scans} scans of {spokes} spokes of {cells} cells. Read it with:\n{options}"
+    size = f"{counted(scans, 'scan')} of {spokes} spokes of {cells} cells"
+    return f"Wrote {size}. Read it with:\n{options}"
 
 
 def _write_samples(

@@ -9,6 +9,7 @@ from typing import Any
 import click
 import orjson
 
+from seaspike.plurals import counted
 from seaspike_app.cli.connection import open_client, url_option
 
 Result = dict[str, Any]
@@ -135,7 +136,7 @@ def _open_listener(address: str, stack: ExitStack) -> Callable[[bytes], None]:
 
     def report() -> None:
         if listener.dropped:
-            click.echo(f"{listener.dropped} packets did not reach {address}.", err=True)
+            click.echo(f"{counted(listener.dropped, 'packet')} did not reach {address}.", err=True)
 
     stack.callback(report)
     stack.enter_context(listener)

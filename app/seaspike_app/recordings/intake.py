@@ -10,6 +10,7 @@ import click
 from seaspike.errors import InputError
 from seaspike.files import Recording
 from seaspike.files.recording import Chunks
+from seaspike.plurals import counted
 
 _TERMINAL_EVERY_S, _LOG_EVERY_S = 0.5, 5.0
 
@@ -62,7 +63,7 @@ class Intake:
             self.fault = None if self._stopped else error
 
     def _show(self, done: int, elapsed_s: float) -> None:
-        line = f"{done:,} frames, {done / elapsed_s:,.0f} a second"
+        line = f"{counted(done, 'frame')}, {done / elapsed_s:,.0f} a second"
         if total := self._recording.frames:
             left_s = elapsed_s * (total - done) / done
             line = f"{done / total:4.0%}  {line}, {left_s:.0f} s left"

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy import ndimage, special
 
+from seaspike.plurals import counted
 from seaspike.results import LIGHT_MPS, Detections
 from seaspike_app.report.run import Run
 from seaspike_app.report.sketch import BEARINGS, Closeup, Sketch
@@ -26,7 +27,7 @@ def draw(source: str, run: Run) -> Figure:
     assert sketch is not None
     figure = Figure(figsize=(12, 8), dpi=120, layout="constrained")
     how = "" if given.values == "thresholded" else f" by {given.method} at Pfa {given.pfa:g}"
-    figure.suptitle(f"{source}: {run.detections:,} detections{how}", parse_math=False)
+    figure.suptitle(f"{source}: {counted(run.detections, 'detection')}{how}", parse_math=False)
     if (closeup := sketch.closeup) is None:
         return figure
     if closeup.range_doppler:
@@ -60,12 +61,9 @@ def _unit(in_counts: bool) -> str:
     return "Level (counts)" if in_counts else "Power (dB)"
 
 
-def _range(axes: Axes, found: Detections) -> tuple[float, float]:
-    """Label the range axis, and return its value at cell 0 and its step."""
-    start, step = found.settings.range_start_m or 0.0, found.settings.range_step_m or 1.0
+def _range_axis(axes: Axes, found: Detections) -> None:
     axes.set_xlabel("Range (m)" if found.settings.range_step_m else "Range (cell)")
-    axes.set_xlim(start - step / 2, start + step * (found.cells - 0.5))
-    return start, step
+    axes.set_xlim(found.settings.range_m(-0.5), found.settings.range_m(found.cells - 0.5))
 
 
 def _image(axes: Axes, level: Real, extent: Any, label: str | None) -> None:
@@ -91,16 +89,19 @@ def _mark(axes: Axes, x: Any, y: Any) -> None:
 
 
 def _map(axes: Axes, found: Detections, sketch: Sketch, in_counts: bool) -> None:
-    start, step = _range(axes, found)
+    _range_axis(axes, found)
     period = 1 / (found.settings.prf_hz or 1.0)
     level = _shown(sketch.levels, in_counts)
-    width = step * sketch.cells_a_column
     height = period * sketch.dwells_a_row * found.frames / sketch.dwells
-    left, top = start - step / 2, -period / 2
-    extent = left, left + width * level.shape[1], top + height * len(level), top
+    top = -period / 2
+
+    def range_m(column: Any) -> Any:
+        return found.settings.range_m(column * sketch.cells_a_column - 0.5)
+
+    extent = range_m(0), range_m(level.shape[1]), top + height * len(level), top
     _image(axes, level, extent, _unit(in_counts))
     row, column = np.nonzero(sketch.detected)
-    _mark(axes, left + width * (column + 0.5), top + height * (row + 0.5))
+    _mark(axes, range_m(column + 0.5), top + height * (row + 0.5))
     axes.set_ylim(period * (found.frames - 0.5), top)
     axes.set_ylabel("Time (s)" if found.settings.prf_hz else "Time (frame)")
     if not found.settings.prf_hz:
@@ -110,7 +111,7 @@ def _map(axes: Axes, found: Detections, sketch: Sketch, in_counts: bool) -> None
 
 def _range_doppler(axes: Axes, closeup: Closeup, doppler: Real, power: Real) -> None:
     found, picture, given = closeup.found, closeup.picture, closeup.found.settings
-    start, step = _range(axes, found)
+    _range_axis(axes, found)
     scale, label = 1.0, "Doppler (Hz)" if given.prf_hz else "Doppler (cycles a pulse)"
     if given.prf_hz and given.carrier_hz:
         scale, label = -LIGHT_MPS / 2 / given.carrier_hz, "Velocity (m/s, positive away)"
@@ -121,7 +122,7 @@ def _range_doppler(axes: Axes, closeup: Closeup, doppler: Real, power: Real) -> 
     _image(axes, level, (*axes.get_xlim(), last, first), "Power (dB)")
     if picture.doppler_hz is not None:
         hits = picture.dwell == closeup.dwell
-        marks = start + step * picture.cell[hits], scale * picture.doppler_hz[hits]
+        marks = given.range_m(picture.cell[hits]), scale * picture.doppler_hz[hits]
         axes.plot(*marks, "o", ms=9, mfc="none", color=_DETECTION)
     axes.set(ylabel=label, ylim=sorted((first, last)))
     axes.set_title(f"Range-Doppler map of the dwell that ends at frame {closeup.frame}", loc="left")
@@ -130,13 +131,13 @@ def _range_doppler(axes: Axes, closeup: Closeup, doppler: Real, power: Real) -> 
 def _plan(axes: Axes, run: Run, sketch: Sketch) -> None:
     """The last scan from above, with the tracks' trails unless the radar moves under them."""
     given = run.playback.settings
-    start, step = given.range_start_m or 0.0, given.range_step_m or 1.0
-    reach = start + step * run.found.cells
+    start, reach = given.range_m(0), given.range_m(run.found.cells)
+    width = given.range_m(sketch.cells_a_column) - start
     across = np.linspace(-reach, reach, _PLAN_PIXELS)
     east, north = np.meshgrid(across, across[::-1])
     azimuth = np.degrees(np.arctan2(east, north)) - (given.heading_deg or 0.0)
     row = _nearest_painted(sketch)[(azimuth * BEARINGS / 360 % BEARINGS).astype(int) % BEARINGS]
-    column = np.floor((np.hypot(east, north) - start) / (step * sketch.cells_a_column)).astype(int)
+    column = np.floor((np.hypot(east, north) - start) / width).astype(int)
     inside = (column >= 0) & (column < sketch.last_scan.shape[1])
     at = row, column * inside
     level = np.where(inside, _shown(sketch.last_scan[at], run.playback.settings.in_counts), np.nan)
@@ -164,8 +165,8 @@ def _nearest_painted(sketch: Sketch) -> NDArray[np.intp]:
 
 def _profile(axes: Axes, closeup: Closeup) -> None:
     picture, in_counts = closeup.picture, closeup.picture.in_counts
-    start, step = _range(axes, closeup.found)
-    ranges = start + step * np.arange(picture.cells)
+    _range_axis(axes, closeup.found)
+    ranges = closeup.found.settings.range_m(np.arange(picture.cells))
     level = _shown(picture.video[closeup.dwell], in_counts)
     limits, label = _shown(closeup.thresholds, in_counts), _unit(in_counts)
     if closeup.range_doppler:  # each cell has its own best Doppler bin, and that bin's threshold

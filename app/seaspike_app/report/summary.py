@@ -2,6 +2,7 @@
 
 from heapq import nlargest
 
+from seaspike.plurals import counted
 from seaspike.results import Detections, Plot
 from seaspike_app.report.run import Run, Vessel
 
@@ -33,12 +34,12 @@ def describe(source: str, run: Run) -> str:
 def _read(source: str, run: Run) -> str:
     recording, values = run.playback.recording, run.values
     units = f", in {recording.units}" if recording.units else f", as {values}" if values else ""
-    frames = _count(run.frames, "frame")
+    frames = counted(run.frames, "frame")
     if spokes := recording.spokes:
-        frames = f"{_count(run.frames // spokes, 'turn')} of {_count(spokes, 'spoke')}"
+        frames = f"{counted(run.frames // spokes, 'turn')} of {counted(spokes, 'spoke')}"
     return (
         f"{source} ({recording.kind}, {recording.name}{units}): "
-        f"{frames} of {_count(recording.cells, 'cell')}"
+        f"{frames} of {counted(recording.cells, 'cell')}"
     )
 
 
@@ -57,13 +58,13 @@ def _from_the_file(run: Run) -> list[str]:
 
 def _detections(run: Run, plots: int) -> str:
     given = run.playback.settings
-    line = f"{_count(run.detections, 'detection')} in {_count(plots, 'plot')}"
+    line = f"{counted(run.detections, 'detection')} in {counted(plots, 'plot')}"
     if given.values == "thresholded":
         return f"{line}; the radar has set the threshold"
     line += f", by {given.method}"
     if (dwells := run.tests // run.found.cells) != run.frames:
         line += f" on the {'Doppler' if given.integration == 'doppler' else 'power'} of "
-        line += _count(dwells, "dwell")
+        line += counted(dwells, "dwell")
     expected = given.pfa * run.tests
     about = f"{expected:,.0f}" if expected >= 10 else f"{expected:.2g}"
     return f"{line}; at pfa {given.pfa:g}, expect about {about} false"
@@ -74,14 +75,10 @@ def _vessels(vessels: list[Vessel]) -> list[str]:
         return ["No tracks"]
     longest = nlargest(_LONGEST, vessels, key=lambda vessel: vessel.seen.time - vessel.first_time)
     held = sum(vessel.latest.status != "lost" for vessel in vessels)
-    heading = f"{_count(len(vessels), 'track')}, {held:,} still held at the end"
+    heading = f"{counted(len(vessels), 'track')}, {held:,} still held at the end"
     heading += f". The {_LONGEST} longest" if len(vessels) > _LONGEST else ", each"
     rows = [_vessel_row(vessel) for vessel in sorted(longest, key=lambda vessel: vessel.seen.id)]
     return [f"{heading} as last seen:", *_table(rows)]
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
 def _clutter(found: Detections) -> list[str]:
