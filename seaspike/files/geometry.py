@@ -37,6 +37,7 @@ _NAMES = {
     "heading_deg": ("heading",),
 }
 _RANGES = "range", "ranges"
+_ROLES = _NAMES | {"range": _RANGES}
 _ON_EARTH = {"latitude": (-90, 90), "longitude": (-180, 360)}
 _METRES = {"m": 1, "meter": 1, "metre": 1, "km": 1000, "kilometer": 1000, "kilometre": 1000}
 _SECONDS = {"": 1, "s": 1, "sec": 1, "second": 1, "ms": 1e-3, "millisecond": 1e-3, "us": 1e-6}
@@ -104,6 +105,12 @@ def with_geometry(recording: Recording, others: list[Array], options: FileOption
     if "range_step_m" not in settings:
         settings.pop("range_start_m", None)
     return replace(recording, settings=settings, per_frame=per_frame, remarks=tuple(remarks))
+
+
+def role_of(name: str) -> str | None:
+    """What an array of that name would give: "range", or a keyword of ``Detector.process``."""
+    bare = name_and_units(name)[0]
+    return next((role for role, names in _ROLES.items() if bare in names), None)
 
 
 def range_axis(ranges: NDArray[Any], cells: int) -> dict[str, float]:

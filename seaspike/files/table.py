@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,7 @@ class Table:
     lines: Sequence[int] = ()  # each row's line in the file; known where a value is not finite
     faults: dict[int, str] = field(default_factory=dict)  # of columns with a cell that is no number
     short_header: list[str] = field(default_factory=list)  # too few names, which are in the title
+    decimal: str | None = None  # the mark, where it was given or the numbers show it
 
     @property
     def numeric(self) -> list[int]:
@@ -135,6 +137,8 @@ def _parse(lines: Lines, decimal: str | None) -> Table:
     pattern = Counter(reversed(patterns)).most_common(1)[0][0]
     body = [row for row, found in zip(rows, patterns, strict=True) if found == pattern]
     spelling = find_spelling(body, separator, decimal)
+    if any(spelling.decimal in cell for row in body for cell in compress(row, pattern)):
+        decimal = spelling.decimal
     lines = lines[: outline.last_sound_row(lines, separator, body[-1])]
     start = outline.first_row(lines, separator, pattern)
     names, title = outline.header_of(lines[:start], separator, len(pattern))
@@ -152,13 +156,14 @@ def _parse(lines: Lines, decimal: str | None) -> Table:
     if len(names) <= len(pattern) and not gaps:
         with suppress(ValueError):
             values = read_regular(lines[start:], separator, spelling.decimal, pattern)
-            return Table(values, names, title, text, short_header=short)
+            return Table(values, names, title, text, short_header=short, decimal=decimal)
     kept = {at: line for at, line in enumerate(lines[start:], start + 1) if outline.is_row(line)}
     numbers, fields = list(kept), list(split(kept.values(), separator))
     # A row may stop short only where separators and a header say which cells it leaves out.
     least = 0 if separator and names else len(pattern)
     _check_widths(fields, numbers, least, max(len(pattern), len(names)))
-    return replace(_read_fields(fields, numbers, spelling, names, title), short_header=short)
+    table = _read_fields(fields, numbers, spelling, names, title)
+    return replace(table, short_header=short, decimal=decimal)
 
 
 def _check_widths(rows: list[list[str]], lines: list[int], least: int, most: int) -> None:

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaspike.errors import InputError, SettingError
-from seaspike.files import axes, geometry
+from seaspike.files import axes, geometry, side_columns
 from seaspike.files.arrays import Array, in_memory, iq_pairs, is_scale, join, name_and_units
 from seaspike.files.options import FileOptions
 from seaspike.files.recording import Recording
@@ -36,21 +38,26 @@ def read_text(path: Path, options: FileOptions) -> Recording:
     options.allow("text", "variable", "decimal", "range_axis", "channel", *geometry.OPTIONS)
     table = _one_channel(read_table(path, decimal=options.decimal, allow_complex=True), options)
     options = options.model_copy(update={"channel": None})
+    left_out = []
     if table.short_header and table.values.shape[1] >= len(table.short_header) + _WIDE:
         table, name, values = _under_last_name(table, options)
     elif options.variable is None:
-        name, values = _samples(table, options)
+        asked = side_columns.asked_for(table, options)
+        aside = [c for c in range(table.values.shape[1]) if c in table.text or _is_index(table, c)]
+        left_out = [] if table.names else [column for column in aside if column not in asked]
+        name, values = _samples(table, sorted({*table.numeric} - {*aside, *asked}), options)
     else:
         name, values = _chosen(table, options.variable)
-    columns = _named_columns(table)
+    others = side_columns.describing(table, side_columns.asked_for(table, options))
     if values.ndim == 1:
         rows = _by_frame(table)
-        values, columns = values[rows], _axes_among(columns, rows)
+        values, others = values[rows], _axes_among(others, rows)
     if values.ndim == 2 and options.range_axis is None and 1 not in values.shape:
         options = options.model_copy(update={"range_axis": 1})
     recording = axes.arrange("text", in_memory("the table", values)[0], options)
-    recording = replace(recording, name=name, units=name_and_units(name)[1])
-    return geometry.with_geometry(recording, columns, options)
+    remarks = recording.remarks + side_columns.remarks_on_unnamed(left_out)
+    recording = replace(recording, name=name, units=name_and_units(name)[1], remarks=remarks)
+    return geometry.with_geometry(recording, others, options)
 
 
 def _under_last_name(table: Table, options: FileOptions) -> tuple[Table, str, NDArray[Any]]:
@@ -67,20 +74,19 @@ def _under_last_name(table: Table, options: FileOptions) -> tuple[Table, str, ND
     return named, f"columns {last}", table.columns(range(len(fields), width))
 
 
-def _named_columns(table: Table) -> list[Array]:
-    """The columns that may describe the samples. Those of a frame's cells are numbered."""
-    named = (c for c in table.numeric if table.names and not re.search(r"\d", table.label(c)))
-    return [array for c in named for array in in_memory(table.names[c], table.values[:, c].real)]
-
-
-def _axes_among(columns: list[Array], rows: NDArray[np.intp]) -> list[Array]:
+def _axes_among(arrays: list[Array], rows: NDArray[np.intp]) -> list[Array]:
     """Of columns with a row for each sample: those that follow only the cell, or only the frame."""
     found = []
-    for column in (c for c in columns if rows.ndim == 2 or _RANGE.fullmatch(c.name)):
-        laid_out = np.atleast_2d(column.load()[rows])
-        along = 0 if _RANGE.fullmatch(column.name) else 1
+    for array in (a for a in arrays if rows.ndim == 2 or _RANGE.fullmatch(a.name)):
+        along = 0 if _RANGE.fullmatch(array.name) else 1
+        try:
+            laid_out = np.atleast_2d(array.load()[rows])
+        except InputError:  # it is text, and will say so again if it is wanted
+            found.append(replace(array, shape=(rows.shape[along - 1],)))
+            continue
         if not np.ptp(laid_out, along).any(where=~np.isnan(laid_out).any(along)):
-            found += in_memory(column.name, laid_out.min(along))  # NaN where a value is missing
+            (axis,) = in_memory(array.name, laid_out.min(along))  # NaN where a value is missing
+            found.append(replace(axis, units=array.units))
     return found
 
 
@@ -100,12 +106,17 @@ def _one_channel(table: Table, options: FileOptions) -> Table:
             return replace(
                 table,
                 values=table.values[kept],
-                text={column: labels.__iter__} | table.text,
+                text={column: labels.__iter__}
+                | {at: partial(_kept, cells, kept) for at, cells in table.text.items()},
                 lines=list(compress(table.lines, kept)),
             )
     if options.channel is not None:
         raise SettingError("channel does not apply to this file, which has no column of channels")
     return table
+
+
+def _kept(cells: Callable[[], Iterable[str]], kept: NDArray[np.bool_]) -> Iterable[str]:
+    return compress(cells(), kept)
 
 
 def _labels(table: Table, column: int) -> list[str]:
@@ -136,13 +147,12 @@ def _real_if_written_so(values: NDArray[Any]) -> NDArray[Any]:
     return values.real if values.dtype.kind == "c" and not values.imag.any() else values
 
 
-def _samples(table: Table, options: FileOptions) -> tuple[str, NDArray[Any]]:
-    """The table's one sensible reading."""
+def _samples(table: Table, rest: list[int], options: FileOptions) -> tuple[str, NDArray[Any]]:
+    """The table's one sensible reading. ``rest`` are the columns that could be samples."""
     named = {table.label(column): column for column in range(table.values.shape[1])}
     pairs = [[named[i], named[q]] for i, q in iq_pairs(named)]
     if any(table.names.count(table.label(column)) > 1 for pair in pairs for column in pair):
         raise SettingError("several columns have one name: choose two by number, as variable 0,1")
-    rest = [column for column in table.numeric if not _is_index(table, column)]
     if len(pairs) == 1:
         return _columns(table, pairs[0])
     if len(pairs) >= _WIDE:
@@ -155,6 +165,8 @@ def _samples(table: Table, options: FileOptions) -> tuple[str, NDArray[Any]]:
         return _columns(table, rest)
     if not pairs and (len(rest) >= _WIDE or options.range_axis is not None):
         values = table.columns(rest)
+        if not table.names and len(rest) > _WIDE:
+            side_columns.refuse_unnamed_axis(table, rest[0], options)
         numbered = len(values) > 1 and not table.names and is_scale(values[0].real)
         return "a table", values[1:] if numbered else values  # under a header of cells or ranges
     real = table.values.dtype.kind != "c"
@@ -184,7 +196,8 @@ def _numbered(table: Table) -> list[int]:
 
 def _is_index(table: Table, column: int) -> bool:
     """Whether a column counts rows, frames or cells, or is a clock or a range axis."""
-    if any(pattern.fullmatch(table.label(column)) for pattern in (_FRAME, _CELL, _SCALE)):
+    name = table.label(column)
+    if geometry.role_of(name) or any(kind.fullmatch(name) for kind in (_FRAME, _CELL, _SCALE)):
         return True
     return column < 2 and is_scale(table.values[:, column].real)
 
@@ -199,8 +212,9 @@ def _by_frame(table: Table) -> NDArray[np.intp]:
 
     frame, cell = column(_FRAME), column(_CELL)
     if frame is None:
-        if cell is None and (ranges := column(_RANGE)) is not None and ranges[0] in ranges[1:]:
-            cell = ranges
+        if cell is None:
+            ranges = _ranges_in_text(table) if (ranges := column(_RANGE)) is None else ranges
+            cell = ranges if ranges is not None and ranges[0] in ranges[1:] else None
         if cell is None:
             return in_a_run
         frame = np.cumsum(cell == cell[0])
@@ -217,3 +231,12 @@ def _by_frame(table: Table) -> NDArray[np.intp]:
     ):
         raise InputError("the frames do not each have one row for every cell")
     return order
+
+
+def _ranges_in_text(table: Table) -> NDArray[Any] | None:
+    """A range column such as "150 m". If it starts again it marks frames, so it must be read."""
+    for column in (c for c in table.text if _RANGE.fullmatch(table.label(c))):
+        first, *later = table.text[column]()
+        if 0 < later.count(first) < len(later):
+            return side_columns.as_array(table, column).load()
+    return None

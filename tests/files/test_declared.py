@@ -378,3 +378,62 @@ def test_swapped_positions_are_found_on_reading(scene, cli):
     read = seaspike.read("ship.npz")
     assert (read.per_frame, "swapped" in read.remarks[0]) == ({}, True)
     assert seaspike.read("ship.npz", positions="lon,lat").per_frame["longitude"][1] == 151.2
+
+
+def long_table(scene, metres, degrees):
+    rows = [
+        f"{channel};{frame};{degrees(12.5 + frame)};{metres(RANGE_M[cell])};{iq.real};{iq.imag}"
+        for (frame, cell), iq in np.ndenumerate(scene[:3, :80])
+        for channel in "ab"
+    ]
+    return "\n".join(["channel;frame;azimuth;range;I;Q", *rows])
+
+
+@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize("second", ["frame", "run"])  # without frames, the ranges start again
+def test_ranges_and_azimuths_written_with_units(mark, second, scene, cli):
+    text = long_table(scene, "{} m".format, "{}°".format).replace("frame", second)
+    Path("x.csv").write_text(text.replace(".", mark), "cp1252")
+    read = seaspike.read("x.csv", channel="b")
+    np.testing.assert_allclose(read.iq, scene[:3, :80], rtol=1e-6)
+    assert read.settings == {"range_start_m": 500, "range_step_m": 7.5}
+    assert (read.azimuth_deg.tolist(), read.remarks) == ([12.5, 13.5, 14.5], ())
+
+
+def test_text_that_is_not_in_one_unit_is_named(scene, cli):
+    text = long_table(scene, lambda m: f"{m} m" if m < 1000 else f"{m / 1000} km", "N{}E".format)
+    Path("x.csv").write_text(text)
+    ranges, azimuths = seaspike.read("x.csv", channel="a").remarks
+    assert "range holds '1.0025 km'" in ranges
+    assert "azimuth holds 'N12.5E'" in azimuths
+    with pytest.raises(InputError, match="azimuth holds"):
+        seaspike.read("x.csv", channel="a", azimuths="azimuth")
+    Path("x.csv").write_text(text.replace("frame", "run"))
+    with pytest.raises(InputError, match="range holds"):
+        seaspike.read("x.csv", channel="a")
+
+
+@pytest.mark.parametrize(
+    ("azimuths", "form", "doubtful"),
+    [
+        (10 + np.arange(16) / 2, "{}", False),
+        (10 + np.arange(16) / 2, "{}°", False),
+        ((355 + np.arange(16) * 0.7 + np.arange(16) % 3 / 10) % 360, "{}", True),
+        (10 + np.arange(16) // 2, "{}", True),
+        (10 + np.arange(4), "{}", True),
+    ],
+)
+def test_a_leading_column_with_no_name_is_never_a_cell(azimuths, form, doubtful, scene, cli):
+    video = abs(scene[: len(azimuths)]).astype(float)
+    rows = [[form.format(at), *map(str, row)] for at, row in zip(azimuths, video, strict=True)]
+    Path("x.csv").write_text("\n".join(map(",".join, rows)))
+    if doubtful:
+        with pytest.raises(SettingError, match="set times or azimuths to 0"):
+            seaspike.read("x.csv")
+        assert seaspike.read("x.csv", azimuths="none").cells == 257
+    else:
+        read = seaspike.read("x.csv")
+        assert (read.cells, "column 0 has no name" in read.remarks[0]) == (256, True)
+    read = seaspike.read("x.csv", azimuths=0)
+    np.testing.assert_allclose(read.iq, video, rtol=1e-6)
+    assert (read.azimuth_deg.tolist(), read.remarks) == (azimuths.tolist(), ())
