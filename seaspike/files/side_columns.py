@@ -16,6 +16,7 @@ from seaspike.files.table import Table
 _QUANTITY = re.compile(
     r"(.*\d)\s*(k?m|met(?:re|er)s?|°|deg(?:rees?)?|rad(?:ians?)?|[mun]?s|sec)", re.IGNORECASE
 )
+_THOUSANDS = re.compile(r"[.,]\d{3}(?!\d)")  # or three decimals
 
 
 def asked_for(table: Table, options: FileOptions) -> list[int]:
@@ -57,8 +58,10 @@ def _quantities(table: Table, column: int, units: str) -> NDArray[np.float64]:
         if not (found := _QUANTITY.fullmatch(cell)) or found[2] != units:
             raise unread(cell)
         fields[cell] = found[1]
-    spelling = find_spelling([[field] for field in fields.values()], None, table.decimal)
-    numbers = {}
+    # Text keeps its own decimal mark when a file's numbers are given another.
+    mark = table.decimal if any(map(_THOUSANDS.search, fields.values())) else None
+    spelling = find_spelling([[field] for field in fields.values()], None, mark)
+    numbers: dict[str, float] = {}
     for cell, field in fields.items():
         if not isinstance(number := spelling.number(field), float):
             raise unread(cell)

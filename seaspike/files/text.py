@@ -191,7 +191,10 @@ def _numbered(table: Table) -> list[int]:
     wide = {family: columns for family, columns in families.items() if len(columns) >= _WIDE}
     if len(wide) > 1:
         raise InputError(f"a row holds several frames, {' and '.join(wide)}: keep one in the file")
-    return next(iter(wide.values()), [])
+    cells = next(iter(wide.values()), [])
+    numbers = [re.fullmatch(r"\D+(\d+)", table.names[column]) for column in cells]
+    by_number = {int(found[1]): c for c, found in zip(cells, numbers, strict=True) if found}
+    return [by_number[n] for n in sorted(by_number)] if len(by_number) == len(cells) else cells
 
 
 def _is_index(table: Table, column: int) -> bool:

@@ -279,6 +279,12 @@ def test_numbered_columns_of_i_and_q_are_put_in_order(samples_of):
     assert samples_of(content).tolist() == [[cell + 1j for cell in range(11)]]
 
 
+def test_numbered_columns_of_video_are_put_in_order(samples_of):
+    cells = [3, 10, 0, 9, 1, 2, 4, 5, 6, 7, 8]
+    content = ",".join(f"c{c}" for c in cells) + "\n" + ",".join(f"{c}.5" for c in cells)
+    assert samples_of(content).tolist() == [[cell + 0.5 for cell in range(11)]]
+
+
 def test_a_thousands_mark_that_could_be_a_separator_is_not_guessed():
     with pytest.raises(InputError, match="add a header"):
         read_table(b"6,122.76\n7,301.50\n", decimal=".")
