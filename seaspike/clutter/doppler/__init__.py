@@ -1,1 +1,1 @@
-"""The clutter map for Doppler integration. ``map.py`` runs it, and ``spectrum.py`` has its terms."""
+"""The clutter map for Doppler. ``map.py`` runs it, and ``spectrum.py`` defines its terms."""
