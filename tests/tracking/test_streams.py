@@ -70,7 +70,7 @@ def test_land_starts_no_tracks_and_what_lies_off_it_keeps_them(played):
 
 
 def test_a_coast_that_fades_out_starts_no_tracks_and_vessels_near_it_keep_theirs():
-    coast, trail = line(100 + 300j, 900 + 330j), [1020, 1200, 1410, 1630, 1850] + np.array(340j)
+    coast, trail = line(100 + 300j, 900 + 330j), np.array([1020, 1200, 1410, 1630, 1850]) + 340j
     off_the_coast, beside_the_trail, behind_the_breakwater = 600 + 200j, 1400 + 130j, -1030 - 100j
     ship = line(-1050 - 470j, -950 - 680j)  # behind the breakwater too, with a boat beyond it
     vessels = [off_the_coast, beside_the_trail, behind_the_breakwater, -1130 - 650j]

@@ -12,7 +12,7 @@ from numpy import float32
 from numpy.typing import NDArray
 
 from seaspike.clutter.doppler.fit import fit, has_stepped
-from seaspike.clutter.doppler.scores import EVERYTHING, LEVELS_AND_TAILS, NOTHING
+from seaspike.clutter.doppler.scores import EVERYTHING, LEVELS_AND_TAILS, NOTHING, score_dwells
 from seaspike.clutter.doppler.spectrum import Sums, empty_sums, lay_out
 from seaspike.clutter.doppler.targets import Targets
 from seaspike.kernels.compiling import Floats, Real
