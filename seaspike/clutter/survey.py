@@ -8,7 +8,8 @@ from seaspike.kernels.compiling import Floats, Indices, inner_kernel, lean_kerne
 from seaspike.kernels.logarithm import log
 from seaspike.kernels.vectors import ALL, WIDTH
 
-SILENCE = 1e-9  # the least amplitude of a tile, over its row's greatest
+SILENCE = 1e-9  # the least amplitude of a tile, over its row's mean
+LEAST_MEAN = float(np.finfo(float32).smallest_normal)  # of a row that is not taken as blanked
 ROUGHNESS_TILES = 64  # of a row
 
 
@@ -53,11 +54,14 @@ def _log_means(edges: Indices, tiles: Floats) -> bool:
     for at in range(0, len(tiles), WIDTH):
         sums = sums + vectors.larger(vectors.load(tiles, at, 0), 0)
     total = vectors.total(sums)
+    if not LEAST_MEAN * edges[-1] < total < np.inf:
+        tiles[:] = np.nan
+        return False
     least = total * float32(SILENCE) / float32(edges[-1])
     for tile in range(len(tiles)):
         mean = tiles[tile] / float32(np.int32(ends[tile] - edges[tile])) + least
         tiles[tile] = log(mean) * float32(1 / np.log(2)) if mean > 0 else float32(np.nan)
-    return bool(total > 0)
+    return True
 
 
 @inner_kernel

@@ -12,6 +12,8 @@ from seaspike.settings import Values
 
 Frames = NDArray[np.complex64]
 
+FAINTEST = 1e-36  # that a message's largest amplitude may be, unless it is 0
+
 _COMPLEX64 = np.dtype(np.complex64)
 
 
@@ -73,6 +75,12 @@ def bad_sample(block: NDArray[Any], values: Values | None, first_frame: int = 0)
                 fault = "that is beyond the range of single precision"
             return SampleError(first_frame + frame, f"cell {cell} is {row[cell]}: {fault}")
     return InputError("the samples span more than 300 dB; check their format and byte order")
+
+
+def check_not_faint(amplitudes: Floats) -> None:
+    """Integers that are read as floats come out too small to work with."""
+    if 0 < amplitudes.max() < FAINTEST:
+        raise InputError(f"every sample is under {FAINTEST}; check their format and byte order")
 
 
 def to_amplitude(block: NDArray[Any], values: Values | None) -> Floats:

@@ -14,7 +14,14 @@ from seaspike.pulses import envelope
 from seaspike.pulses.clock import Pulses
 from seaspike.pulses.doppler import Spectra
 from seaspike.pulses.dwells import Dwells, Held
-from seaspike.pulses.frames import Frames, bad_sample, convert, made_up_phases, to_amplitude
+from seaspike.pulses.frames import (
+    Frames,
+    bad_sample,
+    check_not_faint,
+    convert,
+    made_up_phases,
+    to_amplitude,
+)
 from seaspike.pulses.kinds import KindCheck
 from seaspike.pulses.offset import Offset
 from seaspike.pulses.video import LogCurve
@@ -94,6 +101,8 @@ class Integrator(Stateful):
         levels = to_amplitude(block, values)
         if not np.isfinite(levels).all():
             raise bad_sample(block, values)
+        if values == "amplitude":
+            check_not_faint(levels)
         if pulses.masked is not None and values == "db":
             levels[pulses.masked] = 0
         return levels
@@ -143,6 +152,8 @@ class Integrator(Stateful):
         if not envelope.blank(amplitude):
             if not np.isfinite(new.view(np.float32)).all():
                 raise bad_sample(new, None)
+            if new.dtype.kind == "c":
+                check_not_faint(np.abs(new.view(np.float32)))
             amplitude[np.isinf(amplitude)] = np.nan  # a wild sample, perhaps one that was held
         self.offset.keep(centre, new.size)
         return amplitude, amplitude

@@ -114,6 +114,22 @@ def test_gain_changes_nothing(counts, gain):
     assert (hit_mask(seaspike.detect(sea * gain, pfa=1e-2)) == expected).all()
 
 
+@pytest.mark.parametrize("pulses", [1, 2])
+@pytest.mark.parametrize(("dtype", "values"), [(np.complex64, None), (np.float32, "amplitude")])
+def test_integers_that_are_read_as_floats_are_refused(dtype, values, pulses):
+    counts = np.abs(noise(4, 128) * 1000).astype(np.int32)
+    with pytest.raises(seaspike.InputError, match="check their format"):
+        seaspike.detect(counts.view(dtype), values=values, pulses=pulses)
+
+
+def test_a_spoke_too_faint_to_have_a_level_is_blanked():
+    spokes = np.abs(noise(8, 64)).astype(np.float32)
+    spokes[3] = np.where(np.arange(64) % 3, 0, 1e-45)
+    limits = seaspike.thresholds(spokes, values="amplitude", azimuth_step_deg=45)
+    assert np.isinf(limits[3]).all()
+    assert np.isfinite(np.delete(limits, 3, 0)).all()
+
+
 def test_real_values_must_say_what_they_are():
     with pytest.raises(seaspike.SettingError, match="values"):
         seaspike.detect(np.ones(100))
