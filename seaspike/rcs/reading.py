@@ -94,7 +94,7 @@ def _check_set_version(named: dict[str, arrays.Array]) -> None:
 def _check_series_version(table: Table) -> None:
     """Refuse a series from a later `save_series`, whose columns may mean something else."""
     names = [name.casefold() for name in table.names]
-    if {"version", "rcs_dbsm"} <= set(names):
+    if names[:3] == ["time_s", "rcs_dbsm", "version"] or names[:2] == ["rcs_dbsm", "version"]:
         versions = table.values[:, names.index("version")]
         if (later := versions[versions > SERIES_VERSION]).size:
             raise InputError(
