@@ -128,6 +128,15 @@ async def test_history_gives_way_when_redis_is_full(ends, redis):
     assert 1 < len(await ends.history("a")) < 70
 
 
+@pytest.mark.parametrize("ends", ["redis"], indirect=True)
+async def test_a_full_redis_still_takes_a_snapshot(ends, redis):
+    await ends.publish("a", [(b"", b"result")])
+    with closing(RedisClient.from_url(redis.url)) as client:
+        client.config_set("maxmemory", 1)
+    assert ends.inboxes["a"].checkpoint(b"newer memory") == 1
+    assert ends.inboxes["a"].snapshot() == b"newer memory"
+
+
 @pytest.mark.parametrize("option", ["protocol=3", "decode_responses=True", "socket_timeout=0.001"])
 async def test_options_in_the_url_change_no_reply(redis, option):
     ends = Ends(f"{redis.url}?{option}")

@@ -144,7 +144,10 @@ class Link:
 
 
 class BlockingLink:
-    """A connection for one thread. Any failure but a full Redis closes it."""
+    """A connection for one thread. Any failure closes it.
+
+    A command for which Redis had no room has None for its reply.
+    """
 
     def __init__(self, url: str, timeout_s: float) -> None:
         self._connection = _connection(
@@ -194,12 +197,14 @@ class BlockingLink:
         reply = None
         while self._unread > leave:
             self._unread -= 1
-            reply = self._connection.read_response()
+            try:
+                reply = self._connection.read_response()
+            except redis.OutOfMemoryError:
+                reply = None
         return reply
 
     def _failed(self, error: Exception) -> QueueError:
-        if self._unread or not isinstance(error, redis.OutOfMemoryError):
-            self.close()
+        self.close()
         return _translate(error)
 
     def close(self) -> None:

@@ -267,12 +267,14 @@ if call('RPUSH', replies, reply) == 1 then call('EXPIRE', replies, 60) end
 """,
 )
 
-# A snapshot comes as ARGV[4], or has been put under the key ARGV[5]. Returns the oldest number.
+# A snapshot comes as ARGV[4], or has been put under the key ARGV[5]. Returns the oldest number on
+# the feed, or nothing if Redis had no room for that key.
 CHECKPOINT = Script(
     _STREAM,
     _FENCE,
     f"""
 local idle_s, given, draft = unpack(ARGV, 3)
+if draft ~= '' and call('EXISTS', draft) == 0 then return false end
 if given ~= '' then call('SET', snapshot, given) end
 if draft ~= '' then call('RENAME', draft, snapshot) end
 if given ~= '' or draft ~= '' then call('EXPIRE', snapshot, idle_s) end

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, repeat
 
-from seaspike_workers.errors import QueueError, QueueFullError
+from seaspike_workers.errors import QueueError
 from seaspike_workers.jobs import Answer, Batch, Cursor, Processed, encode, unpack
 from seaspike_workers.queues import redis_scripts as scripts
 from seaspike_workers.queues.interface import RENEW_S, Inbox, Keyed, StreamState
@@ -107,14 +108,15 @@ class RedisInbox:
         self._link.send(scripts.COMMIT(*self._who, *reply, *feed))
 
     def checkpoint(self, snapshot: bytes | None) -> int:
-        saved, draft = snapshot or b"", b""
-        if saved:
-            key = b"%bdraft:%b:%b" % (PREFIX.encode(), self._who[1], self.stream.encode())
-            # Through the script only if Redis is full, since it is by this step that it empties.
-            with suppress(QueueFullError):
-                self._link.call(("SET", key, saved, "EX", 60))
-                saved, draft = b"", key
-        return int(self._link.call(scripts.CHECKPOINT(*self._who, self._idle_s, saved, draft)))
+        step = partial(scripts.CHECKPOINT, *self._who, self._idle_s)
+        if snapshot:
+            # In one write, so that the answered batches are gone before the next one comes.
+            draft = b"%bdraft:%b:%b:" % (PREFIX.encode(), self._who[1], self._taken)
+            draft += self.stream.encode()
+            if oldest := self._link.call(("SET", draft, snapshot, "EX", 60), step(b"", draft)):
+                return int(oldest)
+        # A full Redis takes a snapshot only through the script, and it is by this that it empties.
+        return int(self._link.call(step(snapshot or b"", b"")))
 
     def result_at(self, cursor: Cursor) -> bytes | None:
         key = f"{PREFIX}results:{self.stream}"
