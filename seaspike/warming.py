@@ -27,6 +27,7 @@ def warm_up() -> None:
         (counts.clip(0).astype(np.uint16), {"values": "log", **turning}),
         (counts.clip(0).astype(np.uint16), {"values": "log"}),
         (noise * np.where(np.arange(512) > 280, 100 * np.abs(noise[0]) ** 2, 1), {}),  # a coast
+        (noise * (1 + 1e4 / np.arange(2, 514) ** 2), {}),  # a sea that falls steeply at first
     ]
     for samples, settings in streams:
         detector = Detector(**settings)

@@ -41,6 +41,9 @@ def compiled_after_warm_up():
             samples = numbers.astype(dtype).tobytes()
             job = Job(task, layout, watched=True)
             StreamDetector("a", None).answer(job, samples, json.dumps(settings).encode())
+    steep = numbers.reshape(80, 512) * (1 + 1e5 / np.arange(3, 515) ** 2)
+    job = Job("process", Layout("rf64_le", 512))
+    StreamDetector("a", None).answer(job, steep.tobytes(), b'{"values": "amplitude"}')
     return sorted(compiled() - ready)
 
 
