@@ -82,6 +82,7 @@ def _crossings(
     first: int,
     stop: int,
 ) -> tuple[Indices, Real]:
+    """``everything`` keeps every live cell. ``plain_window`` is a Window's fields."""
     window, cells = Window(*plain_window), amplitude.shape[1]
     work = np.empty((HELD_ROWS + 2, cells // 16 * 16 + 80), float32)  # rows apart in the cache
     lists, held = np.empty((5, cells + 2), np.int32), new_tile(HELD_ROWS * window.size // TILE + 1)
@@ -119,22 +120,24 @@ def _test(
     groups, count, has_blanks = find_suspects(dwell, level[:0], margin, suspects)
     if not count:
         return found
-    stretches = (
+    run_count = (
         live.find_runs(dwell.amplitude, runs) if has_blanks else live.one_run(len(level), runs)
     )
-    size = int(runs[live.POINT, stretches])
-    window = shrunk(whole, size)
+    live_cells = int(runs[live.POINT, run_count])
+    window = shrunk(whole, live_cells)
     if window.size < MIN_REFERENCE_CELLS:
         return found
-    least = float32(window.size < whole.size)  # a short window is too noisy to go under the map
-    if count > FEW * size:
-        find_floor(dwell, window, runs, stretches, (points[0], lists[4]), level)
+    # A shrunk window is too noisy to be believed under 1, the level of the wider sea.
+    least_z = float32(window.size < whole.size)
+    # With a floor under each Z, fewer cells are suspects. ``level`` holds it for now.
+    if count > FEW * live_cells:
+        find_floor(dwell, window, runs, run_count, (points[0], lists[4]), level)
         groups, count, _ = find_suspects(dwell, level, margin, suspects)
     # Past this many suspects, sliding along the dwell is cheaper than a visit to each.
-    slide = window.method == DBSCAN and count * window.size > 24 * size + 1024
+    slide = window.method == DBSCAN and count * window.size > 24 * live_cells + 1024
     if slide:
-        place_points(dwell, runs, 0, 0, size, points, 0)
-        sliding_levels(window, points, size, reshaped(held, HELD_ROWS, window.size), level)
+        place_points(dwell, runs, 0, 0, live_cells, points, 0)
+        sliding_levels(window, points, live_cells, reshaped(held, HELD_ROWS, window.size), level)
 
     run, is_usual = 0, window.method == DBSCAN and window.size == REFERENCE_CELLS
     for group in range(groups):
@@ -150,10 +153,11 @@ def _test(
                 z = level[cell - runs[live.CELL, run] + runs[live.POINT, run]]
             elif is_usual:  # the same steps, compiled for this method and size
                 usual = Window(DBSCAN, REFERENCE_CELLS, window.guard, window.eps, window.min_pts, 0)
-                z = _level(dwell, usual, (runs, run, size), cell, np.inf, held)
+                z = _level(dwell, usual, (runs, run, live_cells), cell, np.inf, held)
             else:
-                z = _level(dwell, window, (runs, run, size), cell, power / factor + margin, held)
-            z = min(max(z, least), dwell.ceiling)
+                enough = power / factor + margin
+                z = _level(dwell, window, (runs, run, live_cells), cell, enough, held)
+            z = min(max(z, least_z), dwell.ceiling)
             threshold = factor * (weight * z + (float32(1) - weight))
             if everything or power > threshold:
                 cells[found], powers[0, found] = cell, _echo(dwell, cell)

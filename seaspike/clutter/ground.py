@@ -16,7 +16,7 @@ STEPS = 64  # that levels are kept in, to each doubling of amplitude
 BLANK = -(2**15)
 RUGGED = 4 * DB * STEPS  # from a moving ship no pattern stays, so a step this big counts too
 HELD_LOOKS = 4
-EVERY = -2
+EVERY = -2  # in place of the last bearing, for a staring radar: every dwell is a look
 
 
 class Ground(Stateful):

@@ -26,7 +26,8 @@ from seaspike.kernels.vectors import (
     zeros,
 )
 
-LOUDER, QUIETER = 0.8, 0.3  # such a neighbour's misfit must be under this share of a dwell's own
+# A dwell takes a louder, or a quieter, sector if its misfit there is under this share of its own.
+LOUDER, QUIETER = 0.8, 0.3
 
 
 @kernel

@@ -151,21 +151,21 @@ class SeaState(Stateful):
 @lean_kernel
 def _draw(
     tile_laws: Floats,
-    profile_scale: Floats,
+    cell_scale: Floats,
     edges: Indices,
     shift: float,
     first: int,
     stop: int,
     rules: Floats,
 ) -> None:
-    """Give each cell of these sectors its scale and its rule, at the level that is counted from."""
+    """Spread these sectors' laws from tiles to cells. Each factor moves by ``shift`` in rarity."""
     for sector in range(first, stop):
         laws, rule = tile_laws[sector], rules[sector]
         for tile in range(len(edges) - 1):
             unit, slope = 1 / np.sqrt(laws[UNIT, tile]), laws[SLOPE, tile]
             factor = np.exp(np.float32(min(laws[LOG_FACTOR, tile] + shift * slope, 80)))
             at = edges[tile]  # a tile is shorter than a vector, and the next is drawn over the rest
-            store(rule[SCALE], at, load(profile_scale[sector], at, 0) * unit)
+            store(rule[SCALE], at, load(cell_scale[sector], at, 0) * unit)
             store(rule[FACTOR], at, factor)
             store(rule[WEIGHT], at, laws[WEIGHT, tile])
             store(rule[SLOPE], at, slope)

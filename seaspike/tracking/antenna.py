@@ -50,7 +50,7 @@ def advance(
         if step > 1e-9:
             usual = antenna["step_deg"] or min(step, 1.0)
             antenna["step_deg"] = usual + (min(step, 2 * usual) - usual) / 8
-        if step == step:
+        if not np.isnan(step):  # the first dwell has no step
             antenna["swept_deg"] += max(step - antenna["behind_deg"], 0.0)
             antenna["behind_deg"] = max(antenna["behind_deg"] - step, 0.0)
         swept_deg[d] = antenna["swept_deg"]

@@ -176,9 +176,10 @@ def _review(
             track["under_way"] = _is_under_way(track)
             existence = track["visible"] + track["hidden"]
             track["ended"] = existence < (END if track["confirmed"] else END_TENTATIVE)
-            ripe = track["hits"] >= LEAST_HITS and track["time"] - track["born"] >= LEAST_AGE_S
-            ripe &= track["under_way"] or not track["inland"]
-            if ripe and existence > CONFIRM and track["id"] and not track["misses"]:
+            age_s = track["time"] - track["born"]
+            may_confirm = track["hits"] >= LEAST_HITS and age_s >= LEAST_AGE_S
+            may_confirm &= track["under_way"] or not track["inland"]
+            if may_confirm and existence > CONFIRM and track["id"] and not track["misses"]:
                 track["confirmed"] = True
             # An id is set aside a scan before it is shown. So a stream that resumes from a
             # snapshot less than a scan old gives no id that was shown to a second target.

@@ -40,8 +40,8 @@ def describe(
     number, _, misses, time, x, y, vx, vy, size, ended = report
     dx, dy = x - radar.real, y - radar.imag
     ux, uy = vx - radar_velocity.real, vy - radar_velocity.imag
-    closing = ux * ux + uy * uy
-    tcpa_s = -(dx * ux + dy * uy) / closing if closing > 1e-6 else 0.0
+    speed_squared = ux * ux + uy * uy
+    tcpa_s = -(dx * ux + dy * uy) / speed_squared if speed_squared > 1e-6 else 0.0
     east_m, north_m, latitude, longitude = on_earth or (x, y, None, None)
     return Track(
         int(number),
