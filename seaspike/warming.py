@@ -7,6 +7,8 @@ import numpy as np
 from seaspike.clutter.shape import estimate_shape
 from seaspike.clutter.shape_histograms import amplitude_histogram, log_power_histogram
 from seaspike.detector import Detector, detect
+from seaspike.rcs.features import unranged_features
+from seaspike.rcs.histograms import PAPER_BINS
 
 
 def warm_up() -> None:
@@ -40,3 +42,4 @@ def warm_up() -> None:
     power = np.abs(noise[0]).astype(np.float32)
     log_power_histogram(power)
     amplitude_histogram(power)
+    unranged_features(PAPER_BINS.histograms(power[None]))  # for naming tracks

@@ -4,6 +4,7 @@ import gc
 import json
 import subprocess
 import sys
+from pathlib import Path
 from typing import get_args
 
 import numpy as np
@@ -17,6 +18,8 @@ def compiled():
 
 
 def compiled_after_warm_up():
+    import seaspike_app
+    from seaspike import Detector, Sea, Target
     from seaspike.settings import Estimator, Method
     from seaspike.warming import warm_up
     from seaspike_workers.detection import StreamDetector
@@ -44,6 +47,12 @@ def compiled_after_warm_up():
     steep = numbers.reshape(80, 512) * (1 + 1e5 / np.arange(3, 515) ** 2)
     job = Job("process", Layout("rf64_le", 512))
     StreamDetector("a", None).answer(job, steep.tobytes(), b'{"values": "amplitude"}')
+    model = str(Path(seaspike_app.__file__).parent / "demo/models/harbour.npz")
+    named = {"track": True, "range_step_m": 5, "prf_hz": 100, "radar_constant_db": 100}
+    detector = Detector(**named, range_start_m=500, rcs_model=model)
+    for seed in range(12):
+        detector.process(Sea(5).frames(100, 256, [Target(99, 40, fluctuating=False)], seed=seed))
+    assert detector.tracks[0].class_name
     return sorted(compiled() - ready)
 
 
