@@ -1,5 +1,6 @@
 """A worker as a process of its own. Run as a module, it is a child of ``seaspike serve``."""
 
+import ctypes
 import os
 import select
 import signal
@@ -13,6 +14,7 @@ from seaspike_workers.queues.interface import unique_name
 from seaspike_workers.queues.redis_workers import RedisLease
 from seaspike_workers.supervision import ALIVE, HEARTBEAT_S, NAME, READY
 
+_PR_SET_PDEATHSIG = 1
 _RESTARTED = "SEASPIKE_WORKER_RESTARTED"
 
 
@@ -48,8 +50,9 @@ def _answer_to_parent() -> None:
 
 if __name__ == "__main__":
     # In a group of our own, Ctrl-C reaches the parent alone, which needs us while it drains.
-    # And should the parent die while we are stopped, the kernel hangs up on the orphaned group.
     os.setpgid(0, 0)
+    if sys.platform == "linux":  # a stopped process would never see its pipe close
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
     Thread(target=_answer_to_parent, daemon=True).start()
     folder = os.environ["SEASPIKE_MODELS"]
     run(
