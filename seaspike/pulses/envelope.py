@@ -71,6 +71,14 @@ def _power(i: Any, q: Any, offset: complex, gain: float) -> Any:
 
 
 @lean_kernel
+def to_amplitudes(power: Floats, spread: float) -> None:
+    """In place, from powers in units of the spread."""
+    for row in range(len(power)):
+        for at in range(0, power.shape[1], WIDTH):
+            store(power[row], at, root(load(power[row], at, 0)) * spread)
+
+
+@lean_kernel
 def blank(amplitude: Floats) -> bool:
     """Blank stuck rows, and runs at each row's floor; false if any cell is not finite."""
     finite = True

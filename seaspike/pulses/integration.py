@@ -144,11 +144,9 @@ class Integrator(Stateful):
         else:
             offset, spread = 0j, float(joined.max()) * 1e-9 or 1.0
             joined = np.square(joined / np.float32(spread))
-        self._average(
-            joined, (offset.real, offset.imag, spread), (10 ** (STREAK_DB / 10), 0.0), mean
-        )
-        amplitude = np.sqrt(mean, out=mean)
-        amplitude *= np.float32(spread)
+        streak = 10 ** (STREAK_DB / 10), 0.0
+        self._average(joined, (offset.real, offset.imag, spread), streak, mean)
+        envelope.to_amplitudes(amplitude := mean, spread)
         if not envelope.blank(amplitude):
             if not np.isfinite(new.view(np.float32)).all():
                 raise bad_sample(new, None)

@@ -79,7 +79,7 @@ if __name__ == "__main__":
         decode(next(seeds()))  # which imports the decoders
 
     header = sys.modules[np.lib.format.read_magic.__globals__["__name__"]]._read_array_header
-    for function in (header, formats.layout, formats.count_frames):
+    for function in (header, formats.layout.__wrapped__, formats.count_frames):
         atheris.instrument_func(function)
     with tempfile.TemporaryDirectory() as corpus:
         for number, seed in enumerate(seeds()):
