@@ -117,7 +117,9 @@ def _test(
     work, lists, held = space
     points, level = work[:HELD_ROWS], work[-1, : len(dwell.amplitude)]
     suspects, runs, margin = lists[:2], lists[2:4], np.inf if everything else 0.0
-    groups, count, has_blanks = find_suspects(dwell, level[:0], margin, suspects)
+    groups, count, has_blanks = 0, len(level), True
+    if dwell.ceiling < np.inf:  # otherwise the threshold is all Z, and every cell a suspect
+        groups, count, has_blanks = find_suspects(dwell, level[:0], margin, suspects)
     if not count:
         return found
     run_count = (

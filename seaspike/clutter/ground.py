@@ -36,16 +36,17 @@ class Ground(Stateful):
         self.looks = np.zeros(rows, np.intp)
         self.last_row = -1 if turning else EVERY
 
-    def look(self, amplitude: Floats, bearings: Real, under_way: bool) -> None:
-        rows = (bearings * (len(self.looks) / 360)).astype(np.intp) % len(self.looks)
+    def look(self, amplitude: Floats, dwells: Indices, bearings: Real, under_way: bool) -> None:
+        """At these of a message's dwells. A staring radar has no bearings."""
         maps = self.level, self.agreement, self.looks
-        self.last_row = _add_looks(amplitude, rows, self.last_row, *maps, under_way)
+        self.last_row = _add_looks(amplitude, dwells, bearings, self.last_row, *maps, under_way)
 
 
 @kernel
 def _add_looks(
     amplitude: Floats,
-    rows: Indices,
+    dwells: Indices,
+    bearings: Real,
     last: int,
     level: NDArray[np.int16],
     agreement: Bytes,
@@ -57,9 +58,10 @@ def _add_looks(
     Later ones share its pulses, or its sea. With ``last`` as EVERY, all are added.
     """
     new = np.empty(level.shape[1], float32)
-    for dwell in range(len(rows)):
-        row, skipped = rows[dwell], (rows[dwell] - last) % len(looks)
-        if (row == last) or not _block_levels(amplitude[dwell], new):
+    for dwell in dwells:
+        row = int(bearings[dwell] * (len(looks) / 360)) % len(looks) if len(bearings) else 0
+        skipped = (row - last) % len(looks)
+        if row == last or not _block_levels(amplitude[dwell], new):
             continue
         for back in range(skipped if last >= 0 and skipped <= 8 else 1):
             at = (row - back) % len(looks)

@@ -31,7 +31,11 @@ class Land(Stateful):
         """Look at these dwells if it is time to. Returns any bearings where the land changed."""
         if self.cells < FEWEST_CELLS:
             return None
-        if not (self._scan(dwells, bearings, under_way) if self.turning else self._stare(dwells)):
+        if not (
+            self._scan(dwells, bearings, under_way)
+            if self.turning
+            else self._stare(dwells, bearings)
+        ):
             return None
         brief = not self.turning and self.ground.looks[0] < SURE_LOOKS
         old, self.is_land = self.is_land, find_land(self.ground, settings, brief, under_way)
@@ -54,16 +58,16 @@ class Land(Stateful):
         scan, was = int(dwells.scans + 1e-6), int(self.looked_at)
         self.looked_at = scan
         if is_due := under_way or was < YOUNG_SCANS or was % SCANS_APART == 0:
-            self.ground.look(dwells.envelope(), bearings, under_way)
+            self.ground.look(dwells.envelope(), np.arange(len(bearings)), bearings, under_way)
         return is_due and scan > max(was, 1)
 
-    def _stare(self, dwells: Dwells) -> bool:
+    def _stare(self, dwells: Dwells, bearings: Real) -> bool:
         """True after each look, from the third on."""
         if abs(dwells.time - self.looked_at) < self.rest_s:
             return False
         self.looked_at, looks = dwells.time, int(self.ground.looks[0])
         rows = spread_out(len(dwells.amplitude), max(QUICK_LOOKS - looks, 1))
-        self.ground.look(dwells.envelope().take(rows, 0), np.zeros(len(rows)), False)
+        self.ground.look(dwells.envelope(), rows, bearings, False)
         looks = int(self.ground.looks[0])
         self.rest_s = LOOKS_APART_S if looks >= QUICK_LOOKS else 0.0
         return looks >= 3
