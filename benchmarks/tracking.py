@@ -6,11 +6,12 @@ The file, in place of the simulated crowd, holds ``time`` (scans), ``plots`` (ro
 north) and ``accuracy_m``.
 """
 
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
-from time import perf_counter, process_time
+from time import perf_counter, thread_time
 from typing import Any
 
 import numpy as np
@@ -43,10 +44,10 @@ def crowd(boats: int, false_plots: int, scans: int = 40) -> Scans:
 def ours(scans: Scans, accuracy_m: float) -> tuple[float, int]:
     """CPU milliseconds a scan, and the tracks at the end."""
     seaspike.Tracker().update(*scans[0])
-    tracker, start = seaspike.Tracker(accuracy_m), process_time()
+    tracker, start = seaspike.Tracker(accuracy_m), thread_time()
     for scan in scans:
         tracker.update(*scan)
-    return 1e3 * (process_time() - start) / len(scans), len(tracker.tracks)
+    return 1e3 * (thread_time() - start) / len(scans), len(tracker.tracks)
 
 
 def stone_soup(scans: Scans, accuracy_m: float) -> tuple[float, int]:
@@ -91,9 +92,9 @@ def stone_soup(scans: Scans, accuracy_m: float) -> tuple[float, int]:
     tracker = MultiTargetTracker(
         initiator, UpdateTimeStepsDeleter(4), detections, associator, updater
     )
-    start = process_time()
+    start = thread_time()
     *_, (_, tracks) = tracker
-    return 1e3 * (process_time() - start) / len(scans), len(tracks)
+    return 1e3 * (thread_time() - start) / len(scans), len(tracks)
 
 
 def scipy_script(video: NDArray[np.uint8]) -> Any:
@@ -105,11 +106,11 @@ def scipy_script(video: NDArray[np.uint8]) -> Any:
 
 def timed(work: Callable[[Any], object], messages: list[Any]) -> tuple[float, float]:
     """CPU seconds for all, and elapsed seconds for the slowest. The CPU clock is slow to read."""
-    start, stamps = process_time(), [perf_counter()]
+    start, stamps = thread_time(), [perf_counter()]
     for message in messages:
         work(message)
         stamps.append(perf_counter())
-    return process_time() - start, np.diff(stamps).max()
+    return thread_time() - start, np.diff(stamps).max()
 
 
 def video_row(name: str, scene: seaspike.Scene, spokes: int) -> list[str]:
@@ -171,6 +172,7 @@ def video() -> None:
 
 
 if __name__ == "__main__":
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:1])
     video()
     growth()
     beside_stone_soup()  # last, since its many objects slow every later garbage collection
