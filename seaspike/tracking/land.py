@@ -23,7 +23,9 @@ FIXED = 0.3  # the share of scans in which a fixed echo shows
 STILL_FIXED = 0.2  # once it is land
 SOLID = 0.7  # which sea clutter does not reach
 EARLY_SCANS, SURVEY_SCANS = 8, 4  # land is surveyed in each early scan, then in one of so many
-CHARTED_SURVEYS = 8  # for which the clutter map's land is kept, since afloat it comes and goes
+# The clutter map's land is kept for so many more surveys each time, up to a limit. Afloat it comes
+# and goes, but what it shows only once may have been a shower.
+CHARTED_SURVEYS, MOST_CHARTED = 3, 8
 
 
 class LandMap:
@@ -142,7 +144,8 @@ def _find_fixed(
 ) -> None:
     """Move what was adopted into ``charted``, which ages, and fill in ``fixed`` and ``solid``."""
     for i in range(len(share)):
-        charted[i] = CHARTED_SURVEYS if adopted[i] else charted[i] - np.uint8(charted[i] > 0)
+        longer = min(charted[i] + np.uint8(CHARTED_SURVEYS), np.uint8(MOST_CHARTED))
+        charted[i] = longer if adopted[i] else charted[i] - np.uint8(charted[i] > 0)
     for i in range(len(share)):
         adopted[i] = 0
     fixed_share, still_fixed = np.uint8(least), np.uint8(255 * STILL_FIXED)

@@ -7,7 +7,9 @@ import pytest
 from pyproj import Geod
 
 from seaspike import Detector, SettingError, Settings
+from seaspike.tracking.land import LandMap
 from seaspike.tracking.mask import Mask
+from seaspike.tracking.squares import SIZE
 from tests.tracking.painted import (
     RADAR,
     SCAN_S,
@@ -265,3 +267,15 @@ def test_each_track_is_out_soon_after_the_beam(apart_deg, share):
     ]
     assert len(delays) > 40
     assert max(delays) < SCAN_S * share
+
+
+@pytest.mark.parametrize(("times_shown", "kept"), [(1, False), (3, True)])
+def test_what_the_clutter_map_called_land_only_once_is_soon_sea_again(times_shown, kept):
+    land, middle = LandMap(4000, 0j), np.array([2100 + 2100j])
+    for survey in range(times_shown + 4):
+        if survey < times_shown:
+            land.adopted[SIZE * 5 // 8 : SIZE * 7 // 8, SIZE * 5 // 8 : SIZE * 7 // 8] = 1
+        land.end_scan()
+        land.survey(0j, 1.0, middle[:0], np.empty(0))
+        assert land.at(middle)[0] or survey >= times_shown
+    assert land.at(middle)[0] == kept
