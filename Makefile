@@ -21,7 +21,7 @@ lint: .venv/installed-test node_modules/installed
 	npm run --silent lint
 
 bench: .venv/installed-bench
-	. .ci/programs && for name in detector dwells service radars files shape tracking rcs dashboard; do \
+	. .ci/programs && for name in detector dwells service interfaces radars files shape tracking rcs dashboard; do \
 		$(BIN)/python -m benchmarks.$$name || exit 1; done
 
 .venv/installed: pyproject.toml constraints.txt
