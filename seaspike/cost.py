@@ -1,10 +1,11 @@
 """What a message may cost, so that a service can refuse it or share out its work."""
 
 from seaspike.angles import wrapped
+from seaspike.clutter.map import SECTORS
 from seaspike.settings import REFERENCE_CELLS, Settings
 
 POWER_NS, DOPPLER_NS = 10.0, 60.0  # a sample, at worst, before any window is visited
-SECTORS, SECTOR_S = 48, 4e-4  # each that the beam enters may be learned and tracked
+SECTOR_S = 4e-4  # each sector that the beam enters may be learned and tracked
 STEPS_A_NS = 4  # comparisons between two of a window's cells
 
 

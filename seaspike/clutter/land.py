@@ -17,13 +17,12 @@ YOUNG_SCANS, SCANS_APART = 4, 8  # when turning, it looks in each scan, then in 
 
 
 class Land(Stateful):
-    saved = ("ground", "is_land", "looked_at", "rest_s")
+    saved = ("ground", "is_land", "looked_at")
 
     def __init__(self, cells: int, turning: bool) -> None:
         self.cells, self.turning, self.ground = cells, turning, Ground(cells, turning)
         self.is_land: Flags | None = None  # for each place of the ground; None if there is none
         self.looked_at = 0.0  # the time or, when turning, the scan
-        self.rest_s = 0.0  # until the next look, when staring
 
     def learn(
         self, dwells: Dwells, bearings: Real, settings: Settings, under_way: bool
@@ -63,14 +62,13 @@ class Land(Stateful):
 
     def _stare(self, dwells: Dwells, bearings: Real) -> bool:
         """True after each look, from the third on."""
-        if abs(dwells.time - self.looked_at) < self.rest_s:
+        looks = self.ground.looks.item(0)
+        if looks >= QUICK_LOOKS and abs(dwells.time - self.looked_at) < LOOKS_APART_S:
             return False
-        self.looked_at, looks = dwells.time, int(self.ground.looks[0])
+        self.looked_at = dwells.time
         rows = spread_out(len(dwells.amplitude), max(QUICK_LOOKS - looks, 1))
         self.ground.look(dwells.envelope(), rows, bearings, False)
-        looks = int(self.ground.looks[0])
-        self.rest_s = LOOKS_APART_S if looks >= QUICK_LOOKS else 0.0
-        return looks >= 3
+        return bool(self.ground.looks[0] >= 3)
 
 
 @lean_kernel

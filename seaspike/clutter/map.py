@@ -50,21 +50,20 @@ class ClutterMap:
 
     def normalise(self, dwells: Dwells, heading_deg: float, under_way: bool) -> Normalised:
         """Blank the land, learn the sea, and scale each cell by its clutter."""
-        amplitude, ashore = dwells.amplitude, 0
+        amplitude = dwells.amplitude
         if self.turning:  # the map keeps to the compass, so a ship may turn under it
             self.bearings = dwells.bearings(heading_deg)
             sector = self._sectors_of(self.bearings)
         else:
             sector = np.zeros(len(amplitude), np.intp)
-        self.land = None
         if not len(sector):
+            self.land = None
             return self.sea.normalise(amplitude, amplitude, sector)
 
         changed = self.land_map.learn(dwells, self.bearings, self.settings, under_way)
         if changed is not None and len(changed):
             self.sea.schedule.forget(self._sectors_of(changed))  # it was learned with land in it
-        if self.land_map.is_land is not None:
-            amplitude, self.land, ashore = self.land_map.blank(amplitude, self.bearings)
+        amplitude, self.land, ashore = self.land_map.blank(amplitude, self.bearings)
 
         tiles, rows = self._survey(amplitude)
         sea, self.zones = self.sea, ()

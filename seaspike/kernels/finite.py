@@ -1,14 +1,21 @@
 """Checking samples in one pass, and without the array of flags that ``np.isfinite`` makes."""
 
-import numpy as np
+from typing import Any
 
-from seaspike.kernels.compiling import Floats, inner_kernel, lean_kernel
+import numpy as np
+from numpy.typing import NDArray
+
+from seaspike.kernels.compiling import Floats, inner_kernel, lean_kernel, read_only
 from seaspike.kernels.vectors import ALL, WIDTH, load, size_of
 
 
+def all_finite(samples: NDArray[Any]) -> bool:
+    """For a contiguous array of float32 or complex64."""
+    return _all_finite(read_only(samples.view(np.float32).reshape(-1)))
+
+
 @lean_kernel
-def all_finite(values: Floats) -> bool:
-    """For a flat, read-only array."""
+def _all_finite(values: Floats) -> bool:
     return is_finite(values)
 
 

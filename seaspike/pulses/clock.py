@@ -148,8 +148,6 @@ class Clock(Stateful):
 
 
 def _seconds(time: Any) -> float:
-    if isinstance(time, float) and abs(time) < 1e10:
-        return float(time)
     if isinstance(time, datetime):
         return time.timestamp()
     if isinstance(time, np.datetime64):

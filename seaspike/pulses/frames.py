@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from seaspike.errors import InputError, SampleError, SettingError
 from seaspike.kernels.compiling import Floats, read_only
+from seaspike.kernels.finite import all_finite
 from seaspike.settings import Values
 
 Frames = NDArray[np.complex64]
@@ -48,7 +49,7 @@ def as_frames(iq: ArrayLike, values: Values | None = None) -> Frames:
     """Read-only, C-ordered complex64 (frames, cells), with every sample finite."""
     block = as_block(iq)
     frames = convert(block, values)
-    if not np.isfinite(frames.view(np.float32)).all():
+    if not all_finite(frames):
         raise bad_sample(block, values)
     return frames
 

@@ -99,7 +99,7 @@ class Integrator(Stateful):
         if self.settings.is_video and block.dtype in _VIDEO_TYPES:
             return np.ascontiguousarray(block)
         levels = to_amplitude(block, values)
-        if not np.isfinite(levels).all():
+        if not all_finite(levels):
             raise bad_sample(block, values)
         if values == "amplitude":
             check_not_faint(levels)
@@ -133,7 +133,7 @@ class Integrator(Stateful):
             self._average(joined, (0.0, 0.0, 1.0), (1.0, STREAK_DB / self.curve.db_per_count), mean)
             return self.curve.amplitude(mean), mean
         unused = (len(joined) - (whole - 1) * self.hop - self.count) if whole else len(new)
-        if unused and not np.isfinite(new[-unused:].view(np.float32)).all():
+        if unused and not all_finite(new[-unused:]):
             raise bad_sample(new, None)
         if not whole:
             return mean, mean
@@ -146,19 +146,19 @@ class Integrator(Stateful):
             joined = np.square(joined / np.float32(spread))
         streak = 10 ** (STREAK_DB / 10), 0.0
         self._average(joined, (offset.real, offset.imag, spread), streak, mean)
-        envelope.to_amplitudes(amplitude := mean, spread)
-        if not envelope.blank(amplitude):
-            if not np.isfinite(new.view(np.float32)).all():
+        envelope.to_amplitudes(mean, spread)
+        if not envelope.blank(mean):
+            if not all_finite(new):
                 raise bad_sample(new, None)
             if new.dtype.kind == "c":
                 check_not_faint(np.abs(new.view(np.float32)))
-            amplitude[np.isinf(amplitude)] = np.nan  # a wild sample, perhaps one that was held
+            mean[np.isinf(mean)] = np.nan  # a wild sample, perhaps one that was held
         self.offset.keep(centre, new.size)
-        return amplitude, amplitude
+        return mean, mean
 
     def _coherent(self, joined: Frames, whole: int, new: Frames) -> Spectra:
         """The pulses of whole dwells. The clutter map filters them, as it knows the land."""
-        if not all_finite(read_only(new.view(np.float32).reshape(-1))):
+        if not all_finite(new):
             raise bad_sample(new, None)
         if self.hop == self.count or not whole:
             return Spectra(joined[: whole * self.count].reshape(-1, self.count, new.shape[1]))

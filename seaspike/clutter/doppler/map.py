@@ -16,12 +16,13 @@ from seaspike.cfar.normalised import FACTOR, SLOPE, WEIGHT, Normalised
 from seaspike.cfar.window import fit_window, looks_further
 from seaspike.clutter.doppler.filter import DopplerFilter
 from seaspike.clutter.doppler.sector import Conditions
-from seaspike.clutter.grid import Zone
+from seaspike.clutter.grid import Zones
 from seaspike.clutter.land import Land
 from seaspike.clutter.sea import CEILING, Signal
 from seaspike.clutter.tail import Tail
 from seaspike.kernels.compiling import Flags, Floats, Real, inner_kernel, lean_kernel
 from seaspike.pulses.dwells import Dwells
+from seaspike.pulses.ramps import ramp
 from seaspike.settings import Settings
 from seaspike.snapshot import Stateful
 
@@ -35,7 +36,7 @@ class DopplerMap(Stateful):
     """Has the interface of ``ClutterMap``."""
 
     saved = ("land_map", "filter", "tail", "seen")
-    zones: tuple[Zone, ...] = ()
+    zones: Zones = ()
 
     def __init__(self, settings: Settings, signal: Signal) -> None:
         self.signal, self.seen, self.warming_up = signal, 0, True
@@ -92,7 +93,7 @@ class DopplerMap(Stateful):
 
     def _score(self, dwells: Dwells) -> None:
         assert dwells.spectra is not None
-        times = dwells.time + dwells.interval * np.arange(len(dwells.amplitude))
+        times = ramp(dwells.time, dwells.interval, len(dwells.amplitude))
         azimuths = dwells.azimuth_deg if self.signal.turning else None
         shortest_s = dwells.interval / dwells.hop * LEAST_SAMPLES / self.signal.cells
         conditions = Conditions(self.settings.pfa, max(self.settings.memory_s, shortest_s))
