@@ -9,6 +9,7 @@ from seaspike.kernels.logarithm import log
 from seaspike.kernels.vectors import ALL, WIDTH
 
 SILENCE = 1e-9  # the least amplitude of a tile, over its row's mean
+WILD = 1 / 8  # a tile with this share of its row's total has no say in that mean
 LEAST_MEAN = float(np.finfo(float32).smallest_normal)  # of a row that is not taken as blanked
 ROUGHNESS_TILES = 64  # of a row
 
@@ -57,7 +58,11 @@ def _log_means(edges: Indices, tiles: Floats) -> bool:
     if not LEAST_MEAN * edges[-1] < total < np.inf:
         tiles[:] = np.nan
         return False
-    least = total * float32(SILENCE) / float32(edges[-1])
+    sums = vectors.zeros()
+    for at in range(0, len(tiles), WIDTH):
+        some = vectors.load(tiles, at, 0)
+        sums = sums + vectors.only(some, some < total * WILD)
+    least = (vectors.total(sums) or total) * float32(SILENCE) / float32(edges[-1])
     for tile in range(len(tiles)):
         mean = tiles[tile] / float32(np.int32(ends[tile] - edges[tile])) + least
         tiles[tile] = log(mean) * float32(1 / np.log(2)) if mean > 0 else float32(np.nan)

@@ -105,6 +105,16 @@ def test_a_huge_cell_leaves_no_trace(method):
     np.testing.assert_allclose(seaspike.thresholds(frame, method=method)[2900:2960], plain, 0.1)
 
 
+@pytest.mark.parametrize(
+    ("values", "wild"), [(None, 1e15), ("amplitude", 1e15), ("amplitude", 1e30)]
+)
+def test_wild_samples_hide_no_target_in_their_frame(values, wild):
+    block = with_targets(noise(32, 1024), c300=25)
+    block[9, [700, 900]] = wild
+    found = seaspike.detect(abs(block) if values else block, values=values)
+    assert found.frame[found.cell == 300].tolist() == list(range(32))
+
+
 @pytest.mark.parametrize("gain", [32768, 1 / 32768, 3.7e-21, 9e24])
 @pytest.mark.parametrize("counts", [None, 6])
 def test_gain_changes_nothing(counts, gain):
